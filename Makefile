@@ -14,9 +14,10 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 kafka: .venv/.dev
-	$(BIN)/python -m tests.broker
+	$(BIN)/python -m testbed.broker
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(BENCH)

@@ -16,13 +16,13 @@ from kafka import TopicPartition
 
 from benchmarks.signals import lengthened, read_channel
 from benchmarks.streaming import START, as_record
-from streamsnip_connectors.kafka.claims import group_consumer
+from streamsnip_connectors.kafka.ownership import group_consumer
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.settings import KafkaSettings
 from streamsnip_connectors.kafka.topics import ensure_topics
 from streamsnip_connectors.kafka.writer import Writer
-from tests.broker import any_broker
-from tests.daemon.instance import Instance
+from testbed.broker import any_broker
+from testbed.instance import Instance
 
 EVERY = 30
 FILL_CHUNK = 60

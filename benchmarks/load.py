@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.figures import Figure, report
 from benchmarks.live_ward import EVERY, LONGEST_RUN, filled_ward
-from streamsnip.durations import format_duration
+from streamsnip.basics.durations import format_duration
 
 SAMPLE_SECONDS = 2
 LAST_WAIT = 60

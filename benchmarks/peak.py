@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks.figures import cpu_seconds
-from streamsnip.compiling import kernel, step
-from streamsnip.simd import LANES, fma, load, total
+from streamsnip.jit.compiling import kernel, step
+from streamsnip.jit.simd import LANES, fma, load, total
 
 _ROUNDS = 20_000_000
 

@@ -19,7 +19,7 @@ from streamsnip.daemon.local import run_local
 from streamsnip.stream.records import Inbound
 from streamsnip.stream.settings import StreamSettings
 from streamsnip_connectors.recordings import read_signal
-from streamsnip_connectors.replay.plan import Plan, Replay
+from streamsnip_connectors.replay.plan import Replay, ReplayPlan
 
 RECORD = DATA / "icu/s00001/s00001_first5h"
 RATE = 125
@@ -29,9 +29,9 @@ _PEAK_OF_A_REPLAY = """
 import re, sys
 from contextlib import ExitStack
 from pathlib import Path
-from streamsnip_connectors.replay.plan import Plan, Replay
+from streamsnip_connectors.replay.plan import ReplayPlan, Replay
 with ExitStack() as cleanup:
-    for sending in Replay(sys.argv[1], cleanup).sendings(Plan()):
+    for sending in Replay(sys.argv[1], cleanup).sendings(ReplayPlan()):
         sending.value
 print(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 """
@@ -75,7 +75,7 @@ def replay_share(duration: str) -> Figure:
 
     def cut() -> None:
         with ExitStack() as cleanup:
-            sendings = Replay(str(RECORD), cleanup).sendings(Plan(channels=["V"], stop=duration))
+            sendings = Replay(str(RECORD), cleanup).sendings(ReplayPlan(channels=["V"], stop=duration))
             records[:] = [Inbound(sending.key, sending.value) for sending in sendings]
 
     cutting = cpu_seconds(cut, repeats=2)

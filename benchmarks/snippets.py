@@ -19,11 +19,11 @@ from benchmarks.peak import float32_fmas_a_second
 from benchmarks.signals import HOUR, holter_at_120_hz, icu_ecg, recorded
 from benchmarks.streaming import as_record, commit, new_streams
 from streamsnip import find_snippets
-from streamsnip.snippets.pair_kernel import pair_distances
-from streamsnip.snippets.profile_kernel import profiles_at
+from streamsnip.snippets.kernels.pair_kernel import pair_distances
+from streamsnip.snippets.kernels.profile_kernel import profiles_at
 from streamsnip.snippets.settings import check_settings
+from streamsnip.stream.partition.partition import PartitionStreams
 from streamsnip.stream.records import Inbound
-from streamsnip.stream.streams import Streams
 
 SIZES = {100: 10_000, 500: 20_000, 2000: 24_000}  # snippet length: samples
 RATE, EVERY = 125, 30
@@ -104,7 +104,7 @@ def kernels() -> Iterator[Figure]:
     yield Figure("Pair kernel, float32, length 500", f"{1e6 * seconds:.1f} µs a pair, {share:.0%} of the limit")
 
 
-def follow(streams: Streams, chunks: list[Inbound]) -> None:
+def follow(streams: PartitionStreams, chunks: list[Inbound]) -> None:
     """All that the daemon does for a stream but talk to Kafka: decoding, change events, summaries, state, encoding."""
     for chunk in chunks:
         for _ in commit(streams, [chunk]):

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from streamsnip.messages import Chunk
-from streamsnip.stream.capacity import Capacity
-from streamsnip.stream.publishing import with_nulls
+from streamsnip.stream.analysis.publishing import with_nulls
+from streamsnip.stream.partition.capacity import Capacity
+from streamsnip.stream.partition.partition import PartitionStreams
 from streamsnip.stream.records import Inbound, Outbound
 from streamsnip.stream.settings import StreamSettings
-from streamsnip.stream.streams import Streams
 
 START = datetime(2027, 1, 1, tzinfo=UTC)
 
@@ -21,12 +21,12 @@ def as_record(values: np.ndarray, rate: float, seconds: float, source: str = "be
     return Inbound(source.encode(), chunk.to_bytes())
 
 
-def new_streams(**settings: object) -> Streams:
+def new_streams(**settings: object) -> PartitionStreams:
     checked = StreamSettings.model_validate(settings)
-    return Streams(checked, Capacity(checked.limits))
+    return PartitionStreams(checked, Capacity(checked.limits))
 
 
-def commit(streams: Streams, records: Iterable[Inbound]) -> Iterator[Outbound]:
+def commit(streams: PartitionStreams, records: Iterable[Inbound]) -> Iterator[Outbound]:
     for record in records:
         streams.accept(record)
     yield from streams.take().run()

@@ -16,13 +16,13 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.figures import DATA, Figure, cpu_seconds, report
 from streamsnip import find_snippets
+from streamsnip.views.common.figures import save_figure
 from streamsnip.views.dashboard.server import serve_dashboard
 from streamsnip.views.dashboard.ward import Ward
-from streamsnip.views.figures import save_figure
 from streamsnip.views.report import write_report
 from streamsnip_connectors.recordings import read_signal
-from tests.views.browser import QUIET_FLAGS, chromium_path
-from tests.views.signals import summaries_of
+from testbed.browser import QUIET_FLAGS, chromium_path
+from testbed.summaries import summaries_of
 
 RATE = 125
 STREAMS = 100

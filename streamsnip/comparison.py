@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from streamsnip.basics.lazy_views import view
 from streamsnip.errors import InputError
-from streamsnip.likeness import Example, alike, distances
-from streamsnip.patterns import patterns_of
+from streamsnip.snippets.patterns.families import patterns_of
+from streamsnip.snippets.patterns.likeness import Example, alike, distances
 from streamsnip.snippets.results import Summary
 
 MOST_RECORDINGS = 100
@@ -58,22 +59,16 @@ class Comparison:
 
     def plot(self) -> Any:
         """A matplotlib figure with a row for each recording and a column for each pattern."""
-        from streamsnip.views.comparison_plots import plot_comparison
-
-        return plot_comparison(self)
+        return view("comparison.plots").plot_comparison(self)
 
     def __str__(self) -> str:
-        from streamsnip.views.comparison_text import comparison_text
-
-        return comparison_text(self)
+        return view("comparison.text").comparison_text(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from streamsnip.views.comparison_report import comparison_html
-
-        return comparison_html(self)
+        return view("comparison.report").comparison_html(self)
 
 
 def compare_recordings(

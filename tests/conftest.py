@@ -1,6 +1,6 @@
 from hypothesis import settings
 
-pytest_plugins = ["tests.broker.plugin"]
+pytest_plugins = ["testbed.broker.plugin"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

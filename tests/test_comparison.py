@@ -9,10 +9,10 @@ from streamsnip import compare_recordings, find_snippets
 from streamsnip.comparison import compare_summaries
 from streamsnip.errors import InputError
 from streamsnip.snippets.distance import mpdist
-from streamsnip.views.figures import figure_bytes
+from streamsnip.views.common.figures import figure_bytes
 from streamsnip_connectors.recordings import read_signal
-from tests.shared_data import data_path
-from tests.views.signals import HOSTILE, wave, waves
+from testbed.shared_data import data_path
+from testbed.summaries import HOSTILE, wave, waves
 
 RECORDINGS = {
     "ideal": waves(seed=1, sine=120, saw=40),

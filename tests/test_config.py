@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from streamsnip.cli.commands.run import group_options
 from streamsnip.cli.main import main
-from streamsnip.cli.run import group_options
 from streamsnip.config import Config, load_config, setting_names
 from streamsnip.errors import InputError
 

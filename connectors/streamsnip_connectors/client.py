@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from streamsnip.errors import InputError
 from streamsnip.messages import EventMessage, SummaryMessage
-from streamsnip.staleness import ENDING_KINDS, Freshness, ends
+from streamsnip.ward.staleness import ENDING_KINDS, Freshness, ends
 from streamsnip_connectors.kafka.connection import KafkaUnavailable
 from streamsnip_connectors.kafka.reader import Reader, Start
 from streamsnip_connectors.kafka.record import Record
@@ -32,7 +32,7 @@ KEPT_SUMMARIES = 4
 KEPT_EVENTS = 100
 
 M = TypeVar("M", bound=SummaryMessage | EventMessage)
-Stream = tuple[str, str]
+StreamName = tuple[str, str]
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Received(Generic[M]):
     """Whether an event has since said that this summary's stream fell silent or its window closed."""
 
     @property
-    def stream(self) -> Stream:
+    def stream(self) -> StreamName:
         return self.message.source, self.message.channel
 
     @property
@@ -68,8 +68,8 @@ class Feed:
     def __init__(self, reader: Reader, summary_topic: str, thinned: bool) -> None:
         self._reader, self._summary_topic = reader, summary_topic
         self._history: dict[tuple[str, bytes | None], deque[Record]] | None = {} if thinned else None
-        self._endings: dict[Stream, Received[EventMessage]] = {}
-        self.latest: dict[Stream, Received[SummaryMessage]] = {}
+        self._endings: dict[StreamName, Received[EventMessage]] = {}
+        self.latest: dict[StreamName, Received[SummaryMessage]] = {}
         """The newest summary so far of each (source, channel)."""
         self.skipped = 0
         """Records that were not messages of a version that this client knows."""
@@ -176,7 +176,7 @@ class Client:
         with Feed(Reader(self.settings, [topics.events], start), topics.snippets, thinned=False) as feed:
             yield from feed
 
-    def latest(self, history: timedelta = HISTORY) -> dict[Stream, Received[SummaryMessage]]:
+    def latest(self, history: timedelta = HISTORY) -> dict[StreamName, Received[SummaryMessage]]:
         """The newest summary of each (source, channel) that has one in the last `history` of the topic."""
         with self.follow(history=history) as feed:
             while not feed.caught_up:

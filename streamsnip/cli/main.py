@@ -7,17 +7,29 @@ import click
 
 from streamsnip.errors import StreamsnipError
 
-COMMANDS = ("demo", "find", "compare", "replay", "run", "tail", "dashboard", "record", "mine", "apply", "schema")
+COMMANDS = {
+    "demo": "demo.command",
+    "find": "find",
+    "compare": "compare",
+    "replay": "replay.command",
+    "run": "run",
+    "tail": "tail",
+    "dashboard": "dashboard",
+    "record": "record",
+    "mine": "mine.command",
+    "apply": "apply",
+    "schema": "schema",
+}
 
 
 class Commands(click.Group):
-    """Loads `streamsnip.cli.<name>.command` on demand, and prints users' errors without a traceback."""
+    """Loads each command's module on demand, and prints users' errors without a traceback."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"streamsnip.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        return import_module(f"streamsnip.cli.commands.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

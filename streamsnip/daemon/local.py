@@ -9,12 +9,12 @@ from functools import partial
 from streamsnip.daemon.loop import Loop
 from streamsnip.daemon.memory import fitted
 from streamsnip.daemon.workers import Workers
-from streamsnip.stream.capacity import Capacity
 from streamsnip.stream.decoding import Decoder, decode_chunk
+from streamsnip.stream.partition.capacity import Capacity
+from streamsnip.stream.partition.partition import PartitionStreams
 from streamsnip.stream.records import Inbound, Kind, Outbound
 from streamsnip.stream.settings import StreamSettings
-from streamsnip.stream.streams import Streams
-from streamsnip.transport import Assigned, CaughtUp, Checkpoint, Ended, Notice, Records, size_of
+from streamsnip.stream.transport import Assigned, CaughtUp, Checkpoint, Ended, Notice, Records, size_of
 
 READ_AHEAD_BYTES = 1 << 20
 SPACING_SECONDS = 0.05
@@ -38,7 +38,7 @@ def run_local(
     published first. With `ticks`, streams fall silent by the wall clock, measured from their records' timestamps.
     Without `finish`, chunks that wait for an overdue one stay held at the end, as they would in a live daemon.
     """
-    new_streams = partial(Streams, settings, Capacity(fitted(settings.limits)), decoder=decoder)
+    new_streams = partial(PartitionStreams, settings, Capacity(fitted(settings.limits)), decoder=decoder)
     source = _IterableSource(records, ticks, finish)
     try:
         with Loop(source, _CallbackSink(publish), new_streams, Workers(workers), SPACING_SECONDS) as loop:

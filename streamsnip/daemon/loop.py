@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import Self
 
 from streamsnip.daemon.heap import Heap
-from streamsnip.daemon.lane import Lane
+from streamsnip.daemon.partition_queue import PartitionQueue
 from streamsnip.daemon.workers import Workers
-from streamsnip.stream.streams import Streams
-from streamsnip.transport import Assigned, Notice, Records, Revoked, Sink, Source
+from streamsnip.stream.partition.partition import PartitionStreams
+from streamsnip.stream.transport import Assigned, Notice, Records, Revoked, Sink, Source
 
 UNPUBLISHED_BYTES = 16 << 20
 """No batch starts while this much waits in the sink."""
@@ -23,12 +23,12 @@ class Loop:
     """Call `turn` again and again. `spacing` is the least time between a partition's batches when it is not behind."""
 
     def __init__(
-        self, source: Source, sink: Sink, new_streams: Callable[[], Streams], workers: Workers, spacing: float
+        self, source: Source, sink: Sink, new_streams: Callable[[], PartitionStreams], workers: Workers, spacing: float
     ) -> None:
         self._source, self._sink, self._new_streams = source, sink, new_streams
         self._workers, self._spacing = workers, spacing
         self._heap = Heap()
-        self.lanes: dict[int, Lane] = {}
+        self.lanes: dict[int, PartitionQueue] = {}
         self.received = 0
 
     @property
@@ -83,7 +83,7 @@ class Loop:
                 case Assigned():
                     streams = self._new_streams()
                     streams.restore(notice.state)
-                    self.lanes[notice.partition] = Lane(notice.partition, notice.offset, streams)
+                    self.lanes[notice.partition] = PartitionQueue(notice.partition, notice.offset, streams)
                 case Revoked():
                     self.lanes.pop(notice.partition).close()
                 case Records():
@@ -92,6 +92,6 @@ class Loop:
                 case _:
                     self.lanes[notice.partition].mark(notice)
 
-    def _hand_over(self, lane: Lane) -> None:
+    def _hand_over(self, lane: PartitionQueue) -> None:
         if checkpoint := lane.collect():
             self._sink.commit(checkpoint)

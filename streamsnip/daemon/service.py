@@ -5,11 +5,11 @@ import threading
 import time
 from collections.abc import Sequence
 
-from streamsnip.daemon.health import Health
 from streamsnip.daemon.loop import Loop
-from streamsnip.daemon.metrics import Metrics
+from streamsnip.daemon.monitoring.health import Health
+from streamsnip.daemon.monitoring.metrics import Metrics
 from streamsnip.stream.records import Kind, Outbound
-from streamsnip.transport import GroupStatus
+from streamsnip.stream.transport import GroupStatus
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from streamsnip.stream.settings import Duration, Settings, lower_case
+from streamsnip.basics.settings import Duration, Settings, lower_case
 
 
 class DaemonSettings(Settings):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from streamsnip.threads import usable_cores
+from streamsnip.jit.threads import usable_cores
 
 
 class Workers:

@@ -2,20 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsnip.basics.lazy_views import view
 from streamsnip.errors import InputError
-from streamsnip.shapelets.distance import Integers, locate
-from streamsnip.shapelets.frames import check_pairing
-from streamsnip.shapelets.inputs import Floats, as_labels, as_series, describe_classes, label_text
-from streamsnip.shapelets.p_values import fisher_log_p
+from streamsnip.jit.threads import map_on_threads
+from streamsnip.shapelets.cohorts.frames import check_pairing
+from streamsnip.shapelets.cohorts.inputs import Floats, as_labels, as_series, describe_classes, label_text
+from streamsnip.shapelets.cohorts.packing import pack
+from streamsnip.shapelets.kernels.distance import Integers, locate
 from streamsnip.shapelets.results import Shapelet, ShapeletResult, odds_ratio, to_log10
-from streamsnip.shapelets.samples import pack
-from streamsnip.threads import map_on_threads
+from streamsnip.shapelets.statistics.p_values import fisher_log_p
 
 MOST_DISTANCES = 100_000_000
 
@@ -55,7 +55,7 @@ class Matches:
     held_out: list[HeldOut] | None
 
     def __repr__(self) -> str:
-        return str(import_module("streamsnip.views.shapelet_text").matches_text(self))
+        return str(view("shapelets.text").matches_text(self))
 
 
 def apply_shapelets(

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from streamsnip.errors import InputError
-from streamsnip.shapelets.cautions import CHI2_FAILS, chi2_caution, length_caution, summarise_classes
-from streamsnip.shapelets.cluster import run_on_cluster
-from streamsnip.shapelets.conclusion import Tally, describe
-from streamsnip.shapelets.frames import check_pairing
-from streamsnip.shapelets.inputs import as_labels, as_series, label_text, two_classes
-from streamsnip.shapelets.p_values import check_cohort_size
+from streamsnip.jit.threads import map_on_threads
+from streamsnip.shapelets.cohorts.frames import check_pairing
+from streamsnip.shapelets.cohorts.inputs import as_labels, as_series, label_text, two_classes
+from streamsnip.shapelets.cohorts.packing import pack
 from streamsnip.shapelets.parameters import Correction, Parameters, Test
 from streamsnip.shapelets.results import ShapeletResult, to_log10
-from streamsnip.shapelets.samples import pack
-from streamsnip.shapelets.search import Search
-from streamsnip.threads import map_on_threads
+from streamsnip.shapelets.search.blocks import ShapeletSearch
+from streamsnip.shapelets.search.cluster import run_on_cluster
+from streamsnip.shapelets.search.conclusion import Tally, describe
+from streamsnip.shapelets.statistics.cautions import CHI2_FAILS, chi2_caution, length_caution, summarise_classes
+from streamsnip.shapelets.statistics.p_values import check_cohort_size
 
 Progress = Callable[[int, int], None]
 
@@ -74,7 +74,7 @@ def mine(
     if names is not None and len(names) != len(whole):
         raise InputError(f"there are {len(whole):,} series but {len(names):,} names")
     cropped = [values[parameters.crop] for values in whole]
-    search = Search(pack(cropped), classes.of_series, parameters)
+    search = ShapeletSearch(pack(cropped), classes.of_series, parameters)
     class_sizes = {length: search.class_sizes(length) for length in parameters.lengths}
     check_cohort_size(*class_sizes[parameters.lengths[0]])
 
@@ -105,7 +105,7 @@ def mine(
 
 
 def _run(
-    search: Search, labels: tuple[str, str], threads: int | None, cluster: Any, progress: Progress | None
+    search: ShapeletSearch, labels: tuple[str, str], threads: int | None, cluster: Any, progress: Progress | None
 ) -> Tally:
     blocks = search.blocks()
     if not blocks:

@@ -5,11 +5,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from streamsnip.shapelets.inputs import Classes, Floats
+from streamsnip.basics.lazy_views import view
+from streamsnip.shapelets.cohorts.inputs import Classes, Floats
 from streamsnip.shapelets.parameters import Parameters
 
 if TYPE_CHECKING:
@@ -126,18 +126,16 @@ class ShapeletResult:
 
         save_result(self, Path(path))
 
-    # The views are found by name, since this layer imports none of them.
-
     def plot(self, series: Any = None, labels: Any = None, *, top: int = 4) -> "Figure":
         """Draw the `top` leading shapelets on the mined series, or on these."""
-        figure: Figure = import_module("streamsnip.views.shapelet_plots").plot_result(self, series, labels, top)
+        figure: Figure = view("shapelets.plots").plot_result(self, series, labels, top)
         return figure
 
     def __repr__(self) -> str:
-        return str(import_module("streamsnip.views.shapelet_text").result_text(self))
+        return str(view("shapelets.text").result_text(self))
 
     def _repr_html_(self) -> str:
-        return str(import_module("streamsnip.views.shapelet_report").result_html(self))
+        return str(view("shapelets.report").result_html(self))
 
 
 def odds_ratio(a: int, b: int, d: int, c: int) -> float:

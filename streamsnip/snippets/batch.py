@@ -6,16 +6,16 @@ from datetime import timedelta
 from numbers import Real
 from typing import Any
 
-from streamsnip.durations import parse_duration
+from streamsnip.basics.durations import parse_duration
 from streamsnip.errors import InputError
-from streamsnip.snippets.period import choose_length
+from streamsnip.snippets.inputs.period import choose_length
+from streamsnip.snippets.inputs.samples import as_samples
+from streamsnip.snippets.inputs.time_index import time_index_of
 from streamsnip.snippets.results import Summary
-from streamsnip.snippets.runner import Progress, Runner
-from streamsnip.snippets.samples import as_samples
-from streamsnip.snippets.search import Search
+from streamsnip.snippets.search.greedy import SnippetSearch
+from streamsnip.snippets.search.runner import Progress, Runner
 from streamsnip.snippets.settings import MAX_LENGTH, check_settings, decimation_for, whole_number
 from streamsnip.snippets.summarising import summarise
-from streamsnip.snippets.time_index import time_index_of
 
 PROFILE_BUDGET = 512 << 20
 
@@ -68,7 +68,7 @@ def find_snippets(
     settings = check_settings(
         native_length, k, _in_samples("sub_length", sub_length, rate), search, factor, refine, complexity
     )
-    summary = summarise(samples, 0, settings, Search(settings, PROFILE_BUDGET), Runner(progress=progress))
+    summary = summarise(samples, 0, settings, SnippetSearch(settings, PROFILE_BUDGET), Runner(progress=progress))
     summary = replace(summary, rate=rate and float(rate))
     return index.with_times(summary) if index else summary
 

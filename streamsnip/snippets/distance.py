@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from streamsnip.errors import InputError
-from streamsnip.snippets.profile_kernel import profiles_at
-from streamsnip.snippets.samples import as_samples
+from streamsnip.snippets.inputs.samples import as_samples
+from streamsnip.snippets.kernels.profile_kernel import profiles_at
 from streamsnip.snippets.settings import check_settings
 
 

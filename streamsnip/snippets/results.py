@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from streamsnip.basics.lazy_views import view
+
 
 @dataclass(frozen=True, eq=False)
 class Snippet:
@@ -91,29 +93,23 @@ class Summary:
             "latest": self.latest and asdict(self.latest),
         }
 
-    # The views are imported only when someone looks, so that the core depends on none of them.
     def plot(self, values: Any = None, **options: Any) -> Any:
         """A matplotlib figure. Given the series' `values`, it also shows them, coloured by regime."""
-        from streamsnip.snippets.samples import as_samples
-        from streamsnip.snippets.time_index import time_index_of
-        from streamsnip.views.plots import plot_summary
+        from streamsnip.snippets.inputs.samples import as_samples
+        from streamsnip.snippets.inputs.time_index import time_index_of
 
         if values is not None and len(values) < self.stop and (index := time_index_of(values, self.rate, True)):
             values = index.with_holes(as_samples(values))
-        return plot_summary(self, values, **options)
+        return view("summary.plots").plot_summary(self, values, **options)
 
     def __str__(self) -> str:
-        from streamsnip.views.text import summary_text
-
-        return summary_text(self)
+        return view("summary.text").summary_text(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from streamsnip.views.report import summary_html
-
-        return summary_html(self)
+        return view("report").summary_html(self)
 
 
 def _plain_fields(item: Snippet | Regime) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class Geometry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Settings:
+class SearchSettings:
     geometry: Geometry
     k: int | None
     """None lets the signal decide."""
@@ -55,13 +55,13 @@ def check_settings(
     decimation: int | str = 1,
     refine: bool = False,
     complexity: bool = False,
-) -> Settings:
+) -> SearchSettings:
     """Settings from a user's arguments, which count native samples."""
     if search not in SEARCHES:
         raise InputError(f"search must be one of {', '.join(SEARCHES)}, not {search!r}")
     count = None if k == "auto" else whole_number("k", k, 1, MAX_K)
     factor = whole_number("decimation", decimation, 1)
-    return Settings(_geometry(length, sub_length, factor), count, search, factor, refine, complexity)
+    return SearchSettings(_geometry(length, sub_length, factor), count, search, factor, refine, complexity)
 
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:

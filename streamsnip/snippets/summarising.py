@@ -5,18 +5,20 @@ from itertools import accumulate
 
 import numpy as np
 
-from streamsnip.snippets.areas import area
-from streamsnip.snippets.measures import cover, levels_and_ranges, share_as_far_out
-from streamsnip.snippets.patterns import variations
-from streamsnip.snippets.regimes import find_regimes
+from streamsnip.snippets.inputs.series import Series
+from streamsnip.snippets.patterns.measures import cover, levels_and_ranges, share_as_far_out
+from streamsnip.snippets.patterns.variations import variations
 from streamsnip.snippets.results import Latest, Regime, Snippet, Summary, Typicality
-from streamsnip.snippets.runner import Runner
-from streamsnip.snippets.search import Picks, Search
-from streamsnip.snippets.series import Series
-from streamsnip.snippets.settings import Settings
+from streamsnip.snippets.search.areas import area
+from streamsnip.snippets.search.greedy import Picks, SnippetSearch
+from streamsnip.snippets.search.regimes import find_regimes
+from streamsnip.snippets.search.runner import Runner
+from streamsnip.snippets.settings import SearchSettings
 
 
-def summarise(samples: np.ndarray, start: int, settings: Settings, search: Search, runner: Runner) -> Summary:
+def summarise(
+    samples: np.ndarray, start: int, settings: SearchSettings, search: SnippetSearch, runner: Runner
+) -> Summary:
     """The summary of `samples`, whose first has the index `start`, on a segment boundary."""
     series = Series(samples, start // settings.length, settings)
     picks = search.pick(series, runner)

@@ -6,13 +6,13 @@ import numpy as np
 
 from streamsnip.errors import InputError
 from streamsnip.snippets.batch import PROFILE_BUDGET
-from streamsnip.snippets.pair_table import ALL_REFERENCES_UP_TO, SAMPLED_REFERENCES
+from streamsnip.snippets.inputs.samples import as_samples
 from streamsnip.snippets.results import Summary
-from streamsnip.snippets.runner import Runner
-from streamsnip.snippets.samples import as_samples
-from streamsnip.snippets.screen import finalists_kept, sketch_bytes
-from streamsnip.snippets.search import EXHAUSTIVE_UP_TO, Search
-from streamsnip.snippets.settings import Settings, check_settings, whole_number
+from streamsnip.snippets.search.greedy import EXHAUSTIVE_UP_TO, SnippetSearch
+from streamsnip.snippets.search.pair_table import ALL_REFERENCES_UP_TO, SAMPLED_REFERENCES
+from streamsnip.snippets.search.runner import Runner
+from streamsnip.snippets.search.screen import finalists_kept, sketch_bytes
+from streamsnip.snippets.settings import SearchSettings, check_settings, whole_number
 from streamsnip.snippets.summarising import summarise
 
 
@@ -51,7 +51,7 @@ class SnippetWindow:
         self._origin = self._buffer_start = self.seen = int(origin)
         self._buffer = np.empty(0)
         self._threads = threads
-        self._search = Search(self._settings, _profile_budget(self.size // self.length, self._settings))
+        self._search = SnippetSearch(self._settings, _profile_budget(self.size // self.length, self._settings))
 
     @property
     def stop(self) -> int:
@@ -103,7 +103,7 @@ def memory_needed(size: int, length: int, k: int | str = 3, decimation: int = 1,
     return 8 * _largest_buffer(segments * settings.length, settings.length) + caches
 
 
-def _segments(size: int, settings: Settings) -> int:
+def _segments(size: int, settings: SearchSettings) -> int:
     return (
         whole_number(f"size (with snippets of {settings.length:,} samples)", size, settings.length) // settings.length
     )
@@ -113,12 +113,12 @@ def _largest_buffer(size: int, length: int) -> int:
     return size + size // 16 + length  # the slack spreads the cost of moving the window down
 
 
-def _finalists_bytes(segments: int, settings: Settings) -> int:
+def _finalists_bytes(segments: int, settings: SearchSettings) -> int:
     positions = segments * settings.geometry.length
     return 4 * positions * min(segments, finalists_kept(positions, settings))
 
 
-def _profile_budget(segments: int, settings: Settings) -> int:
+def _profile_budget(segments: int, settings: SearchSettings) -> int:
     """Room for the exhaustive search while it lasts; and for the screened one's sketches, which may take half."""
     exhaustive = segments if settings.search == "exhaustive" else min(segments, EXHAUSTIVE_UP_TO)
     all_profiles = min(4 * exhaustive**2 * settings.geometry.length, PROFILE_BUDGET)

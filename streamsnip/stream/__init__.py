@@ -1,1 +1,1 @@
-"""Chunks in, summaries and events out. Nothing here does I/O or reads a clock; `streams.Streams` is the way in."""
+"""Chunks in, summaries and events out. Nothing here does I/O or reads a clock; `PartitionStreams` is the way in."""

@@ -4,15 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from streamsnip.basics.arrays import Samples
 from streamsnip.messages import Chunk
 from streamsnip.stream.records import Cause, Inbound, Rejected
 from streamsnip.stream.settings import StreamSettings
 from streamsnip.stream.times import EARLIEST, LATEST, SECOND, span, to_micros
-
-Samples = NDArray[np.float64]
 
 _MOST_SUMMARIES_A_CHUNK = 1000
 

@@ -1,45 +1,13 @@
 """How streams are summarised, and the limits on what is taken in."""
 
-from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ByteSize,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, ByteSize, Field, field_validator, model_validator
 
-from streamsnip.durations import format_duration, parse_duration
+from streamsnip.basics.durations import format_duration
+from streamsnip.basics.settings import Duration, Settings, fold_names, lower_case
 
 MOST_SNIPPETS = 20
-LONGEST_DURATION = 3650 * 86400.0
-
-
-def _seconds(value: object) -> float:
-    seconds = value.total_seconds() if isinstance(value, timedelta) else parse_duration(str(value))
-    if not 0.001 <= seconds <= LONGEST_DURATION:
-        raise ValueError("must be between 1ms and 3650d")
-    return seconds
-
-
-def lower_case(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def fold_names(channels: object) -> object:
-    """Key a mapping by channel names without their letter case."""
-    if not isinstance(channels, dict):
-        return {} if channels is None else channels
-    folded = {str(name).casefold(): override or {} for name, override in channels.items()}
-    if len(folded) < len(channels):
-        names = [str(name).casefold() for name in channels]
-        raise ValueError(f"{max(names, key=names.count)!r} is listed twice; letter case does not count")
-    return folded
 
 
 def _count_or_auto(most: int) -> BeforeValidator:
@@ -54,22 +22,9 @@ def _count_or_auto(most: int) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-Duration = Annotated[
-    float,
-    BeforeValidator(_seconds, json_schema_input_type=str),
-    PlainSerializer(lambda seconds: f"{seconds:f}".rstrip("0").rstrip(".") + "s"),
-]
-"""Seconds, written with a unit: `4s`, `1h`."""
-
 SnippetCount = Annotated[int | Literal["auto"], _count_or_auto(MOST_SNIPPETS)]
 Decimation = Annotated[int | Literal["auto"], _count_or_auto(10_000)]
-Search = Annotated[Literal["auto", "exhaustive", "screened"], BeforeValidator(lower_case)]
-
-
-class Settings(BaseModel):
-    """The base of all settings: a misspelt key is refused."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, use_attribute_docstrings=True)
+SearchChoice = Annotated[Literal["auto", "exhaustive", "screened"], BeforeValidator(lower_case)]
 
 
 class ChannelSettings(Settings):
@@ -85,7 +40,7 @@ class ChannelSettings(Settings):
     """The number of snippets."""
     every: Duration = 30.0
     """The stream time between summaries."""
-    search: Search = "auto"
+    search: SearchChoice = "auto"
     decimation: Decimation = "auto"
     """The factor by which a fast channel is thinned for the analysis; 1 turns that off."""
     changes: bool = True
@@ -118,7 +73,7 @@ class Limits(Settings):
 class StreamSettings(ChannelSettings):
     """The settings of every channel, and the exceptions by channel name."""
 
-    channels: dict[str, ChannelSettings] = {}
+    channels: dict[str, ChannelSettings] = Field(default_factory=dict)
     """Overrides by channel name, in any letter case. What an override leaves out is inherited."""
     limits: Limits = Limits()
 

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from streamsnip.patterns import patterns_of
+from streamsnip.snippets.patterns.families import patterns_of
 from streamsnip.snippets.results import Summary
-from streamsnip.views import plots
-from streamsnip.views.figures import figure_uri, styled_figure
-from streamsnip.views.pages import render, write_page
-from streamsnip.views.palette import snippet_colours
+from streamsnip.views.common.figures import figure_uri, styled_figure
+from streamsnip.views.common.pages import render, write_page
+from streamsnip.views.common.palette import snippet_colours
+from streamsnip.views.common.timing import Timing
+from streamsnip.views.common.traces import svg_path, value_span
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
-from streamsnip.views.text import facts, note, why_no_snippets, with_variations
-from streamsnip.views.timing import Timing
-from streamsnip.views.traces import svg_path, value_span
+from streamsnip.views.summary import plots
+from streamsnip.views.summary.text import facts, note, why_no_snippets, with_variations
 
 
 def write_report(path: str | Path, summary: Summary, values: Any = None, info: SignalInfo = UNNAMED) -> None:

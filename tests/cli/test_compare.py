@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from streamsnip.cli.main import main
-from tests.views.signals import waves
+from testbed.summaries import waves
 
 
 @pytest.fixture(autouse=True)

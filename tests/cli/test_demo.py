@@ -4,7 +4,7 @@ import re
 from click.testing import CliRunner
 
 from streamsnip.cli.main import main
-from tests.programs import get, running
+from testbed.programs import get, running
 
 
 def test_coverage_follows_what_happens_in_the_beds():

@@ -7,10 +7,10 @@ from click.testing import CliRunner
 from PIL import Image
 
 from streamsnip import find_snippets
-from streamsnip.cli import progress
 from streamsnip.cli.main import main
-from tests.programs import output_of
-from tests.shared_data import data_path
+from streamsnip.cli.options import progress
+from testbed.programs import output_of
+from testbed.shared_data import data_path
 
 PHASE = np.arange(3000) / 25
 VALUES = np.where(PHASE < 80, np.sin(2 * np.pi * PHASE), PHASE % 1) + np.random.default_rng(0).normal(0, 0.05, 3000)

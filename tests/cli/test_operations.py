@@ -11,9 +11,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from streamsnip_connectors.client import Client
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import eventually, send
-from tests.broker.secure import PASSWORDS
-from tests.programs import get, output_of, program, running, write_config
+from testbed.broker.helpers import eventually, send
+from testbed.broker.secure import PASSWORDS
+from testbed.programs import get, output_of, program, running, write_config
 from tests.stream.harness import SMALL, chunks, encoded, signal
 
 SCHEMAS = Path(__file__).parents[2] / "docs" / "schemas"

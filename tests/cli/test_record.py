@@ -7,8 +7,8 @@ from streamsnip.cli.main import main
 from streamsnip_connectors.capture import Capture
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import eventually, send
-from tests.programs import running, write_config
+from testbed.broker.helpers import eventually, send
+from testbed.programs import running, write_config
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from streamsnip.cli.main import main
 from streamsnip.messages import Chunk
 from streamsnip_connectors.capture import CaptureWriter
 from streamsnip_connectors.kafka.record import Record
-from tests.programs import running
+from testbed.programs import running
 
 PHASE = np.arange(3000) / 25
 VALUES = np.where(PHASE < 80, np.sin(2 * np.pi * PHASE), PHASE % 1) + np.random.default_rng(0).normal(0, 0.05, 3000)

@@ -9,10 +9,10 @@ from click.testing import CliRunner
 from streamsnip.cli.main import main
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import send
+from testbed.broker.helpers import send
+from testbed.instance import Instance
+from testbed.programs import write_config
 from tests.cli.test_replay import VALUES, summaries
-from tests.daemon.instance import Instance
-from tests.programs import write_config
 
 
 def run(*arguments):

@@ -6,13 +6,13 @@ import pytest
 from click.testing import CliRunner
 from jsonschema import Draft7Validator, Draft202012Validator
 
+from streamsnip.cli.commands.schema import NAMES
 from streamsnip.cli.main import main
-from streamsnip.cli.schema import NAMES
 from streamsnip.job_messages import JobCancellation, JobProgress, JobRequest
 from streamsnip_connectors.schemas import CONTRACTS
-from tests.broker.plugin import unavailable
+from testbed.broker.plugin import unavailable
+from testbed.programs import output_of, program
 from tests.example_messages import event, summary
-from tests.programs import output_of, program
 
 PUBLISHED = Path(__file__).parents[2] / "docs" / "schemas"
 EXAMPLES = [

@@ -4,9 +4,9 @@ from click.testing import CliRunner
 from streamsnip.cli.main import main
 from streamsnip.stream.records import Cause, Inbound, dead_letter
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import send
+from testbed.broker.helpers import send
+from testbed.programs import running, write_config
 from tests.example_messages import event, publish, summary
-from tests.programs import running, write_config
 
 LASTING = {"next_due": summary(minute=600).next_due}
 

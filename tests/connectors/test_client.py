@@ -7,7 +7,7 @@ from streamsnip_connectors.client import KEPT_SUMMARIES, Client
 from streamsnip_connectors.kafka.connection import KafkaRefused
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import eventually, send, take
+from testbed.broker.helpers import eventually, send, take
 from tests.example_messages import event, publish, summary
 
 

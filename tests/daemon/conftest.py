@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.daemon.instance import Instance
-from tests.daemon.ward import SMALL, Ward
+from testbed.instance import Instance
+from testbed.ward import SMALL, Ward
 
 
 @pytest.fixture

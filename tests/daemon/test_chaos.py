@@ -1,5 +1,5 @@
-from benchmarks.chaos import run_chaos
-from tests.daemon.ward import Difference, difference
+from testbed.chaos import run_chaos
+from testbed.ward import Difference, difference
 
 
 def test_kills_a_broker_crash_and_rebalances_change_no_message(private_broker):

@@ -6,9 +6,9 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetad
 
 from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.connection import connect
-from tests.broker.helpers import eventually
-from tests.daemon.instance import QUICK
-from tests.daemon.ward import SMALL, Difference, Ward, chunks, count, difference
+from testbed.broker.helpers import eventually
+from testbed.instance import QUICK
+from testbed.ward import SMALL, Difference, Ward, chunks, count, difference
 
 
 def feed(ward, seconds, daemon, streams=SMALL, beds=4):

@@ -2,11 +2,11 @@ import time
 
 import pytest
 
-from streamsnip.daemon.health import Health, HttpSettings, serve_health
-from streamsnip.daemon.metrics import Metrics
+from streamsnip.daemon.monitoring.health import Health, HttpSettings, serve_health
+from streamsnip.daemon.monitoring.metrics import Metrics
 from streamsnip.errors import StreamsnipError
 from streamsnip.stream.records import Kind, Outbound
-from tests.programs import get
+from testbed.programs import get
 
 
 def test_liveness_follows_the_loop_and_readiness_also_recovery():

@@ -11,7 +11,7 @@ import pytest
 from streamsnip import find_snippets
 from streamsnip.stream.records import Kind
 from streamsnip_connectors.recordings import read_signal
-from tests.shared_data import data_path
+from testbed.shared_data import data_path
 
 
 def replay(*arguments):

@@ -6,11 +6,11 @@ import pytest
 
 from streamsnip.daemon.local import run_local
 from streamsnip.errors import InputError
-from streamsnip.stream.capacity import Capacity
+from streamsnip.stream.partition.capacity import Capacity
+from streamsnip.stream.partition.partition import PartitionStreams
 from streamsnip.stream.records import Inbound, Kind
 from streamsnip.stream.settings import StreamSettings
-from streamsnip.stream.streams import Streams
-from tests.daemon.ward import SMALL, chunk, chunks, inbound
+from testbed.ward import SMALL, chunk, chunks, inbound
 
 SETTINGS = StreamSettings(**SMALL)
 
@@ -24,7 +24,7 @@ def outputs(records, settings=SETTINGS, **options):
 @pytest.mark.parametrize("workers", [1, 4])
 def test_the_output_and_its_order_are_those_of_one_batch_on_one_thread(workers):
     records = inbound([*chunks(5, range(40)), (0, b"bad"), *chunks(5, range(40, 80))])
-    streams = Streams(SETTINGS, Capacity(SETTINGS.limits))
+    streams = PartitionStreams(SETTINGS, Capacity(SETTINGS.limits))
     for record in records:
         streams.accept(record)
     expected = [record for record in streams.take().run() if record.kind is not Kind.STATE]

@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 
-from streamsnip.daemon.logs import BURST, PERIOD_SECONDS, LogSettings, configure_logs
+from streamsnip.daemon.monitoring.logs import BURST, PERIOD_SECONDS, LogSettings, configure_logs
 from streamsnip.errors import InputError
 
 log = logging.getLogger("streamsnip.test")

@@ -7,16 +7,17 @@ from functools import partial
 
 import pytest
 
-from streamsnip.daemon import lane, loop
+from streamsnip.daemon import loop
+from streamsnip.daemon import partition_queue as lane
 from streamsnip.daemon.loop import Loop
 from streamsnip.daemon.workers import Workers
-from streamsnip.stream.capacity import Capacity
+from streamsnip.stream.analysis.summariser import Summariser
+from streamsnip.stream.partition.capacity import Capacity
+from streamsnip.stream.partition.partition import PartitionStreams
 from streamsnip.stream.records import Inbound, Kind
 from streamsnip.stream.settings import StreamSettings
-from streamsnip.stream.streams import Streams
-from streamsnip.stream.summariser import Summariser
-from streamsnip.transport import Assigned, CaughtUp, Records, Revoked
-from tests.daemon.ward import SMALL, chunk, inbound
+from streamsnip.stream.transport import Assigned, CaughtUp, Records, Revoked
+from testbed.ward import SMALL, chunk, inbound
 
 SETTINGS = StreamSettings(**SMALL)
 
@@ -32,7 +33,7 @@ class Rig:
         self.notices, self.paused, self.checkpoints = deque(), set(), []
         self.waiting_bytes = 0
         self.capacity = Capacity(SETTINGS.limits)
-        self.loop = Loop(self, self, partial(Streams, SETTINGS, self.capacity), Workers(1), spacing=0)
+        self.loop = Loop(self, self, partial(PartitionStreams, SETTINGS, self.capacity), Workers(1), spacing=0)
 
     def poll(self, timeout, paused):
         self.paused = set(paused)
@@ -79,7 +80,7 @@ def slow_rebuilds(monkeypatch):
 
 
 def restored(partition):
-    streams = Streams(SETTINGS, Capacity(SETTINGS.limits))
+    streams = PartitionStreams(SETTINGS, Capacity(SETTINGS.limits))
     for record in bed(partition, range(50)):
         streams.accept(record)
     state = [(record.key, record.value) for record in streams.take().run() if record.kind is Kind.STATE]

@@ -3,12 +3,12 @@
 import subprocess
 import time
 
-from streamsnip.daemon.lane import WAITING_BYTES
 from streamsnip.daemon.loop import UNPUBLISHED_BYTES
+from streamsnip.daemon.partition_queue import WAITING_BYTES
 from streamsnip.stream.records import Kind
-from tests.broker.jars import java_command
-from tests.daemon.instance import QUICK
-from tests.daemon.ward import SMALL, Ward, chunk, chunks, count
+from testbed.broker.jars import java_command
+from testbed.instance import QUICK
+from testbed.ward import SMALL, Ward, chunk, chunks, count
 
 MEGABYTE = 1_000_000
 

@@ -8,8 +8,8 @@ from kafka import KafkaAdminClient, KafkaProducer
 from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.connection import connect
 from streamsnip_connectors.kafka.writer import Writer
-from tests.broker.helpers import closed_address
-from tests.daemon.ward import SMALL, Difference, chunk, chunks, count, difference
+from testbed.broker.helpers import closed_address
+from testbed.ward import SMALL, Difference, chunk, chunks, count, difference
 
 
 def test_streams_of_several_rates_and_bad_messages_come_out_as_without_a_broker(ward, launch):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import yaml
 
-from streamsnip.daemon.metrics import Metrics
-from streamsnip.stream.capacity import Capacity
+from streamsnip.daemon.monitoring.metrics import Metrics
+from streamsnip.stream.partition.capacity import Capacity
 from streamsnip.stream.settings import Limits
-from tests.programs import output_of, program
+from testbed.programs import output_of, program
 
 ROOT = Path(__file__).parents[2]
 ALERTS = ROOT / "deploy" / "alerts.yaml"

@@ -17,9 +17,9 @@ from pydantic import ByteSize, TypeAdapter
 
 from streamsnip.cli.main import main
 from streamsnip.config import load_config
-from tests.broker.base import SINGLE_NODE
-from tests.broker.jars import KAFKA_VERSION
-from tests.programs import output_of, program
+from testbed.broker.base import SINGLE_NODE
+from testbed.broker.jars import KAFKA_VERSION
+from testbed.programs import output_of, program
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"

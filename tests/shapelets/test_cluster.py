@@ -7,8 +7,8 @@ import pytest
 
 from streamsnip import mine_shapelets
 from streamsnip.errors import StreamsnipError
-from streamsnip.shapelets import cluster
-from tests.broker.helpers import closed_address
+from streamsnip.shapelets.search import cluster
+from testbed.broker.helpers import closed_address
 from tests.shapelets.cohorts import planted
 
 distributed = pytest.importorskip("distributed")

@@ -6,9 +6,9 @@ import pytest
 
 from streamsnip import InputError, mine_shapelets
 from streamsnip_connectors.archives import read_archive
+from testbed.shared_data import data_path
 from tests.shapelets import naive
 from tests.shapelets.cohorts import BUMP, planted
-from tests.shared_data import data_path
 
 
 @pytest.mark.parametrize(

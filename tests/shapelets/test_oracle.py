@@ -95,14 +95,14 @@ def test_a_huge_artefact_leaves_other_candidates_as_they_were():
 
 
 def test_westfall_young_takes_the_quantile_of_each_shuffles_least_p():
+    from streamsnip.shapelets.cohorts.packing import pack
     from streamsnip.shapelets.parameters import Parameters
-    from streamsnip.shapelets.samples import pack
-    from streamsnip.shapelets.search import Search
+    from streamsnip.shapelets.search.blocks import ShapeletSearch
 
     series, labels = planted(7, 9, 9, decimals=0)
     series = [values[:3] if index in (0, 1, 14, 15) else values for index, values in enumerate(series)]
     parameters = Parameters((3, 5), 0.1, correction="westfall-young", permutations=39, seed=4)
-    shuffles = Search(pack(series), labels.astype(np.uint8), parameters)._shuffled_classes().T
+    shuffles = ShapeletSearch(pack(series), labels.astype(np.uint8), parameters)._shuffled_classes().T
     assert (shuffles.sum(axis=1) == 7).all()
     assert (shuffles[:, [0, 1, 14, 15]].sum(axis=1) == 2).all()
     minima = sorted(min(one.p for one in naive.hypotheses(series, shuffle, [3, 5])) for shuffle in shuffles)

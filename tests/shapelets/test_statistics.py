@@ -8,7 +8,7 @@ import pytest
 from scipy import special, stats
 
 from streamsnip import InputError, mine_shapelets
-from streamsnip.shapelets.p_values import fisher_log_p, log_p_table
+from streamsnip.shapelets.statistics.p_values import fisher_log_p, log_p_table
 from tests.shapelets import naive
 from tests.shapelets.cohorts import planted
 

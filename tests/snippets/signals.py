@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from streamsnip_connectors.recordings.opening import open_recording
-from tests.shared_data import data_path
+from testbed.shared_data import data_path
 
 
 def sine_then_sawtooth(noise=0.05):

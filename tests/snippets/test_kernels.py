@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamsnip import InputError, mpdist
-from streamsnip.snippets.pair_kernel import pair_distances
-from streamsnip.snippets.profile_kernel import profiles_at
+from streamsnip.snippets.kernels.pair_kernel import pair_distances
+from streamsnip.snippets.kernels.profile_kernel import profiles_at
 from streamsnip.snippets.settings import check_settings
 from tests.snippets import naive
 from tests.snippets.signals import troubled_series

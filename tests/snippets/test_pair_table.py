@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from streamsnip import mpdist
-from streamsnip.snippets import pair_table
-from streamsnip.snippets.runner import Runner
-from streamsnip.snippets.series import Series
+from streamsnip.snippets.inputs.series import Series
+from streamsnip.snippets.search import pair_table
+from streamsnip.snippets.search.runner import Runner
 from streamsnip.snippets.settings import check_settings
 
 

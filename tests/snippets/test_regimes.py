@@ -3,8 +3,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamsnip.snippets.regimes import limit_regimes
 from streamsnip.snippets.results import Regime
+from streamsnip.snippets.search.regimes import limit_regimes
 
 
 def test_the_shortest_joins_its_longer_neighbour_first():

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamsnip import InputError, SnippetWindow, find_snippets
-from streamsnip.snippets import profiles
+from streamsnip.snippets.search import profiles
 from streamsnip.snippets.window import memory_needed
 from tests.snippets.signals import sine_then_sawtooth, troubled_series
 
@@ -48,8 +48,8 @@ def test_window_equals_batch_for_any_chunking(data, segments, search, k, shape):
 def _shortlists_of_long_series():
     """These series are so short that the shortlist would otherwise hold every candidate, and hide the table."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("streamsnip.snippets.screen._SHORTLIST_CELLS", 0)
-        patch.setattr("streamsnip.snippets.screen.SHORTLIST", 3)
+        patch.setattr("streamsnip.snippets.search.screen._SHORTLIST_CELLS", 0)
+        patch.setattr("streamsnip.snippets.search.screen.SHORTLIST", 3)
         yield
 
 

@@ -1,4 +1,4 @@
-"""Feeding `Streams` by hand, with a dict for a compacted changelog."""
+"""Feeding `PartitionStreams` by hand, with a dict for a compacted changelog."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from streamsnip.messages import EventMessage, SummaryMessage
-from streamsnip.stream.capacity import Capacity
 from streamsnip.stream.decoding import decode_chunk
+from streamsnip.stream.partition.capacity import Capacity
+from streamsnip.stream.partition.partition import PartitionStreams
 from streamsnip.stream.records import Inbound, Kind
 from streamsnip.stream.settings import StreamSettings
-from streamsnip.stream.streams import Streams
 
 T0 = datetime(2896, 10, 10, 0, 31, tzinfo=UTC)
 RATE = 25
@@ -62,7 +62,7 @@ class Harness:
         self.options = {**getattr(self, "options", SMALL), **settings}
         self.settings = StreamSettings(**self.options)
         self.capacity = Capacity(self.settings.limits)
-        self.streams = Streams(self.settings, self.capacity, self.decoder)
+        self.streams = PartitionStreams(self.settings, self.capacity, self.decoder)
         self.streams.restore(sorted(self.changelog.items(), reverse=True))
         return self
 

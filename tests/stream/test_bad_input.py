@@ -3,10 +3,10 @@ import json
 import pytest
 
 from streamsnip.snippets.window import SnippetWindow
-from streamsnip.stream.history import History
-from streamsnip.stream.plan import plan_for
+from streamsnip.stream.analysis.sizing import plan_for
+from streamsnip.stream.partition.partition import PartitionStreams
 from streamsnip.stream.records import Inbound
-from streamsnip.stream.streams import Streams
+from streamsnip.stream.timeline.window_samples import WindowSamples
 from tests.stream.harness import RATE, Harness, chunk, chunks, encoded, run, signal
 
 VALUES = signal(30)
@@ -80,7 +80,7 @@ def test_limits_hold_over_all_partitions_and_are_told_once(limit):
     room = {"streams": 2, "memory": 2 * plan_for(Harness().settings, RATE).memory + 100_000}
     harness = Harness(limits={limit: room[limit]})
     other = Harness()
-    other.streams = Streams(harness.settings, harness.capacity)
+    other.streams = PartitionStreams(harness.settings, harness.capacity)
     other.feed(chunks(VALUES, source="bed-2"))
     harness.feed(FEED + chunks(VALUES, channel="ECG"))
     assert harness.causes == [f"{limit.removesuffix('s')}_limit"] * 30
@@ -129,9 +129,9 @@ def test_a_fault_in_a_summary_costs_only_that_summary(monkeypatch):
 
 
 def test_a_fault_in_one_stream_stops_neither_it_nor_the_others(monkeypatch):
-    append = History.append
+    append = WindowSamples.append
     monkeypatch.setattr(
-        History, "append", lambda self, start, values: append(self, start, None if values[0] < 0 else values)
+        WindowSamples, "append", lambda self, start, values: append(self, start, None if values[0] < 0 else values)
     )
     broken = chunks(VALUES, channel="ECG")
     broken[15]["values"][0] = -1

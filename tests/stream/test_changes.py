@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from streamsnip.stream.changes import ChangeDetector
+from streamsnip.stream.analysis.changes import ChangeDetector
 from tests.stream.harness import RATE, Harness, at, chunks, run, signal
 
 STEADY = signal(180)[: 120 * RATE]

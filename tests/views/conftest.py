@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.broker.plugin import unavailable
-from tests.views.browser import QUIET_FLAGS, chromium_path
+from testbed.broker.plugin import unavailable
+from testbed.browser import QUIET_FLAGS, chromium_path
 
 PATIENCE_MS = 90_000
 

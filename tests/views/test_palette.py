@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
 
-from streamsnip.views.palette import COLOURS, COLOURS_ON_DARK
+from streamsnip.views.common.palette import COLOURS, COLOURS_ON_DARK
 
 # Linear RGB as seen with no L or no M cones (Viénot, Brettel and Mollon, 1999).
 SIGHT = {

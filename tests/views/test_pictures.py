@@ -8,11 +8,11 @@ from matplotlib.image import imread
 
 from streamsnip import SnippetWindow, find_snippets
 from streamsnip.errors import InputError
-from streamsnip.views.figures import figure_bytes, save_figure
-from streamsnip.views.icon import write_icon
-from streamsnip.views.palette import colour
+from streamsnip.views.common.figures import figure_bytes, save_figure
+from streamsnip.views.common.palette import colour
 from streamsnip.views.signal_info import SignalInfo
-from tests.views.signals import HOSTILE, RATE, START, waves
+from streamsnip.views.summary.icon import write_icon
+from testbed.summaries import HOSTILE, RATE, START, waves
 
 VALUES = waves(sine=120, saw=40)
 

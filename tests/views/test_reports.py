@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from streamsnip import compare_recordings, find_snippets
-from streamsnip.views.comparison_report import write_comparison_report
+from streamsnip.views.comparison.report import write_comparison_report
 from streamsnip.views.report import write_report
 from streamsnip.views.signal_info import SignalInfo
-from tests.views.signals import HOSTILE, RATE, waves
+from testbed.summaries import HOSTILE, RATE, waves
 
 pytestmark = pytest.mark.browser
 

@@ -5,9 +5,9 @@ from click.testing import CliRunner
 from streamsnip import mine_shapelets
 from streamsnip.cli.main import main
 from streamsnip.shapelets.saving import load_shapelets
-from streamsnip.views.figures import figure_bytes
-from streamsnip.views.shapelet_report import write_report
-from streamsnip.views.shapelet_text import p_text
+from streamsnip.views.common.figures import figure_bytes
+from streamsnip.views.shapelets.report import write_report
+from streamsnip.views.shapelets.text import p_text
 from tests.shapelets.cohorts import planted, write_rows
 
 MARKUP = "<img src=x onerror=alert(1)>$a$"

@@ -1,6 +1,6 @@
 import click
 
-from streamsnip.views.terminal import render_message, render_stale
+from streamsnip.views.terminal.messages import render_message, render_stale
 from tests.example_messages import event, summary
 
 

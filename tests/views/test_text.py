@@ -8,11 +8,11 @@ import pytest
 
 from streamsnip import find_snippets
 from streamsnip.views.signal_info import SignalInfo
-from streamsnip.views.text import summary_text
+from streamsnip.views.summary.text import summary_text
 from streamsnip_connectors.recordings import read_signal
-from tests.programs import output_of
-from tests.shared_data import data_path
-from tests.views.signals import HOSTILE, RATE, waves
+from testbed.programs import output_of
+from testbed.shared_data import data_path
+from testbed.summaries import HOSTILE, RATE, waves
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,8 @@ def test_a_name_cannot_drive_the_terminal(summary):
 
 def test_it_imports_nothing_heavy():
     code = (
-        "import sys, streamsnip.views.text; print(*{'matplotlib', 'pandas', 'pydantic', 'jinja2'} & set(sys.modules))"
+        "import sys, streamsnip.views.summary.text;"
+        " print(*{'matplotlib', 'pandas', 'pydantic', 'jinja2'} & set(sys.modules))"
     )
     assert output_of(sys.executable, "-c", code).strip() == ""
 

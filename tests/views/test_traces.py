@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamsnip.snippets.results import Regime
-from streamsnip.views.traces import NO_REGIME, column_edges, column_regimes, svg_path, thinned, value_span
-from streamsnip.views.wording import letter, number, percent
+from streamsnip.views.common.traces import NO_REGIME, column_edges, column_regimes, svg_path, thinned, value_span
+from streamsnip.views.common.wording import letter, number, percent
 
 
 @given(st.integers(1, 3000), st.integers(1, 50), st.integers(0, 99))

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from streamsnip.errors import InputError
-from streamsnip.shapelets.inputs import Floats, label_text
+from streamsnip.shapelets.cohorts.inputs import Floats, label_text
 from streamsnip.shapelets.parameters import Layout
 from streamsnip_connectors.archives.archive import Archive
 from streamsnip_connectors.archives.long_tables import gather, times_in_text

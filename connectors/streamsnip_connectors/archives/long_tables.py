@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamsnip.time_axis import Fault
+from streamsnip.basics.time_axis import Fault
 from streamsnip_connectors.archives.archive import Archive
 from streamsnip_connectors.recordings.text_times import TextTimes
 from streamsnip_connectors.tables.numbers import quoted

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsnip.basics.extras import import_extra
 from streamsnip.errors import InputError
-from streamsnip.extras import import_extra
-from streamsnip.shapelets.inputs import label_text
+from streamsnip.shapelets.cohorts.inputs import label_text
 from streamsnip.shapelets.parameters import Layout
 from streamsnip_connectors.archives.archive import Archive
 from streamsnip_connectors.archives.long_tables import Texts, gather, times_in_text

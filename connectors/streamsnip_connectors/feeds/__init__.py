@@ -1,7 +1,7 @@
 """Decoders of input topics that do not carry streamsnip's own chunks."""
 
 from streamsnip.stream.decoding import Decoder, decode_chunk
-from streamsnip.stream.feed_settings import FeedSettings
+from streamsnip_connectors.feeds.settings import FeedSettings
 
 
 def decoder_for(settings: FeedSettings) -> Decoder:

@@ -7,12 +7,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from streamsnip.messages import LONGEST_NAME
 from streamsnip.stream.decoding import PartlyRead, Piece, rejection
-from streamsnip.stream.feed_settings import FhirFeed
 from streamsnip.stream.records import Cause, Rejected
 from streamsnip.stream.times import SECOND, to_micros
 from streamsnip_connectors.feeds.fhir_resources import Bundle, CodeableConcept, Message, Observation, Reference
 from streamsnip_connectors.feeds.names import checked_name, key_name
 from streamsnip_connectors.feeds.sampled_data import read_waveform
+from streamsnip_connectors.feeds.settings import FhirFeed
 
 _MESSAGE: TypeAdapter[Observation | Bundle] = TypeAdapter(Message)
 _MOST_PIECES = 256

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamsnip.basics.arrays import Samples
 from streamsnip.messages import FASTEST_RATE, LARGEST_VALUE, SLOWEST_RATE
-from streamsnip.stream.decoding import Samples
 from streamsnip.stream.records import Cause, Rejected
 from streamsnip_connectors.feeds.fhir_resources import SampledData
 

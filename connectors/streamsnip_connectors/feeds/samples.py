@@ -8,10 +8,10 @@ from pydantic import AliasChoices, AliasPath, BeforeValidator, ConfigDict, Field
 
 from streamsnip.messages import Label, Rate, Sample, parse_time
 from streamsnip.stream.decoding import Piece, rejection
-from streamsnip.stream.feed_settings import SampleFeed
 from streamsnip.stream.records import Cause, Rejected
 from streamsnip.stream.times import to_micros
 from streamsnip_connectors.feeds.names import checked_name, key_name
+from streamsnip_connectors.feeds.settings import SampleFeed
 
 _MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 _LARGEST_TIME = 1e30

@@ -6,8 +6,8 @@ from typing import Any
 from kafka import KafkaConsumer, TopicPartition
 from kafka.consumer.fetcher import Fetcher
 
-from streamsnip_connectors.kafka.claims import group_consumer
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, connect
+from streamsnip_connectors.kafka.ownership import group_consumer
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
 State = dict[bytes, bytes]

@@ -12,8 +12,8 @@ from kafka.errors import KafkaTimeoutError
 
 from streamsnip_connectors.kafka.background import Background
 from streamsnip_connectors.kafka.changelog import State, StateLost, read_state, state_consumer
-from streamsnip_connectors.kafka.claims import Claim, GroupOptions, fetch_bookmark
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, explained
+from streamsnip_connectors.kafka.ownership import GroupOptions, Ownership, fetch_bookmark
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ BOOKMARK_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Recovered:
-    claim: Claim
+    claim: Ownership
     offset: int
     state: State = field(default_factory=dict)
     leftovers: list[bytes] | None = None
@@ -33,13 +33,13 @@ class Recovered:
 class Recovery:
     def __init__(self, settings: KafkaSettings, options: GroupOptions) -> None:
         self._settings, self._options = settings, options
-        self._wanted: SimpleQueue[Claim] = SimpleQueue()
+        self._wanted: SimpleQueue[Ownership] = SimpleQueue()
         self._done: SimpleQueue[Recovered] = SimpleQueue()
         self._consumer = state_consumer(settings)
         self._thread = Background("recovery", self._step, lambda: self._consumer.close(timeout_ms=1000))
         self._thread.start()
 
-    def request(self, claim: Claim) -> None:
+    def request(self, claim: Ownership) -> None:
         self._wanted.put(claim)
 
     def finished(self) -> Iterator[Recovered]:
@@ -61,7 +61,7 @@ class Recovery:
                 self._wanted.put(claim)
                 raise
 
-    def _attempt(self, claim: Claim) -> None:
+    def _attempt(self, claim: Ownership) -> None:
         if claim.revoked:
             return
         partition = TopicPartition(self._settings.topics.input, claim.partition)
@@ -78,7 +78,7 @@ class Recovery:
         if not self._thread.stopping.is_set():
             self._done.put(recovered)
 
-    def _resumed(self, claim: Claim, offset: int, state_end: int | None, partition: TopicPartition) -> Recovered:
+    def _resumed(self, claim: Ownership, offset: int, state_end: int | None, partition: TopicPartition) -> Recovered:
         place = {"partition": claim.partition}
         oldest = self._consumer.beginning_offsets([partition])[partition]
         if oldest > offset:
@@ -94,10 +94,10 @@ class Recovery:
         claim.state_end = state_end
         return Recovered(claim, offset, state)
 
-    def _afresh(self, claim: Claim, offset: int) -> Recovered:
+    def _afresh(self, claim: Ownership, offset: int) -> Recovered:
         return Recovered(claim, offset, leftovers=list(self._read(claim, None)))
 
-    def _read(self, claim: Claim, end: int | None) -> State:
+    def _read(self, claim: Ownership, end: int | None) -> State:
         def wanted() -> bool:
             return not claim.revoked and not self._thread.stopping.is_set()
 

@@ -10,10 +10,16 @@ from dataclasses import dataclass, field
 from kafka import ConsumerGroupMetadata, TopicPartition, errors
 
 from streamsnip.stream.records import Kind, Outbound
-from streamsnip.transport import RECORD_OVERHEAD, Checkpoint, size_of
+from streamsnip.stream.transport import RECORD_OVERHEAD, Checkpoint, size_of
 from streamsnip_connectors.kafka.background import Background
-from streamsnip_connectors.kafka.claims import Bookmark, Claim, GroupOptions, fetch_bookmark, group_consumer
 from streamsnip_connectors.kafka.connection import KafkaRefused, KafkaUnavailable, explained
+from streamsnip_connectors.kafka.ownership import (
+    CommittedOffset,
+    GroupOptions,
+    Ownership,
+    fetch_bookmark,
+    group_consumer,
+)
 from streamsnip_connectors.kafka.settings import KafkaSettings
 from streamsnip_connectors.kafka.transactions import Transactions
 
@@ -31,13 +37,13 @@ _HOPELESS = (errors.AuthorizationError, errors.MessageSizeTooLargeError, errors.
 class _Ledger:
     """A claim's checkpoints that are not known to be committed, each with its size."""
 
-    claim: Claim
+    claim: Ownership
     queue: deque[tuple[Checkpoint, int]] = field(default_factory=deque)
     verified: ConsumerGroupMetadata | None = None
     """The membership under which Kafka was last seen to hold `claim.committed`."""
     sent: int = 0
     """How many of the queue were in the last transaction."""
-    bookmark: Bookmark | None = None
+    bookmark: CommittedOffset | None = None
     """What Kafka holds if that transaction went through."""
 
 
@@ -62,7 +68,7 @@ class KafkaSink:
         self._thread = Background("commits", self._step, self._disconnect)
         self._thread.start()
 
-    def regroup(self, membership: ConsumerGroupMetadata | None, keep: Collection[Claim]) -> None:
+    def regroup(self, membership: ConsumerGroupMetadata | None, keep: Collection[Ownership]) -> None:
         """Commit under `membership` from now on, or hold back while it is None. Claims not kept lose their queues."""
         with self._lock:
             for partition in [number for number, ledger in self._ledgers.items() if ledger.claim not in keep]:
@@ -70,7 +76,7 @@ class KafkaSink:
             self._membership = membership
             self._lock.notify()
 
-    def admit(self, claim: Claim) -> None:
+    def admit(self, claim: Ownership) -> None:
         with self._lock:
             self._ledgers[claim.partition] = _Ledger(claim)
 
@@ -134,7 +140,9 @@ class KafkaSink:
             bookmarks = {}
             for ledger, batch in taken.items():
                 claim = ledger.claim
-                bookmarks[claim.partition] = Bookmark.new(batch[-1].offset, ends.get(claim.partition, claim.state_end))
+                bookmarks[claim.partition] = CommittedOffset.new(
+                    batch[-1].offset, ends.get(claim.partition, claim.state_end)
+                )
                 ledger.sent, ledger.bookmark = len(batch), bookmarks[claim.partition]
             self._transactions.commit(bookmarks, membership)
         except errors.KafkaError as error:

@@ -12,9 +12,9 @@ from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssi
 from kafka.structs import MemberState
 
 from streamsnip.stream.records import Inbound, Kind, Outbound
-from streamsnip.transport import Assigned, CaughtUp, Checkpoint, Notice, Records, Revoked
-from streamsnip_connectors.kafka.claims import Claim, GroupOptions, group_consumer
+from streamsnip.stream.transport import Assigned, CaughtUp, Checkpoint, Notice, Records, Revoked
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, explained, poll_as_member
+from streamsnip_connectors.kafka.ownership import GroupOptions, Ownership, group_consumer
 from streamsnip_connectors.kafka.recovery import Recovery
 from streamsnip_connectors.kafka.settings import KafkaSettings
 from streamsnip_connectors.kafka.sink import KafkaSink
@@ -36,7 +36,7 @@ class KafkaSource:
         self._settings, self._sink, self._settle = settings, sink, settle
         self._topic = settings.topics.input
         self._membership: ConsumerGroupMetadata | None = None
-        self._claims: dict[int, Claim] = {}
+        self._claims: dict[int, Ownership] = {}
         self._next: dict[int, int] = {}
         """The next offset of each recovered partition."""
         self._ticked: dict[int, float] = {}
@@ -153,7 +153,7 @@ class KafkaSource:
             yield Revoked(number)
 
     def _claim(self, number: int) -> None:
-        self._claims[number] = Claim(number)
+        self._claims[number] = Ownership(number)
         self._recovery.request(self._claims[number])
 
     def _release(self, number: int) -> bool:

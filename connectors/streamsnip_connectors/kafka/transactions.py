@@ -12,8 +12,8 @@ from kafka.errors import KafkaError, KafkaTimeoutError
 
 from streamsnip.stream.records import Kind, Outbound
 from streamsnip_connectors.kafka.changelog import key_prefix
-from streamsnip_connectors.kafka.claims import Bookmark
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, abandon, connect, explained
+from streamsnip_connectors.kafka.ownership import CommittedOffset
 from streamsnip_connectors.kafka.settings import KafkaSettings
 from streamsnip_connectors.kafka.topics import message_limit
 
@@ -85,7 +85,7 @@ class Transactions:
             raise KafkaError("the broker did not say where it wrote a repeated batch")
         return ends
 
-    def commit(self, bookmarks: Mapping[int, Bookmark], membership: ConsumerGroupMetadata) -> None:
+    def commit(self, bookmarks: Mapping[int, CommittedOffset], membership: ConsumerGroupMetadata) -> None:
         offsets = {
             TopicPartition(self._settings.topics.input, partition): OffsetAndMetadata(*bookmark, -1)
             for partition, bookmark in bookmarks.items()

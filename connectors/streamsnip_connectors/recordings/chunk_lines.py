@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamsnip.basics.arrays import Samples
+from streamsnip.basics.runs import MAX_MISSING_SAMPLES
 from streamsnip.errors import InputError
-from streamsnip.runs import MAX_MISSING_SAMPLES
 from streamsnip.stream.decoding import Piece, decode_chunk
 from streamsnip.stream.records import Rejected
 from streamsnip.stream.times import SECOND, span, to_datetime
 from streamsnip_connectors.capture import Capture, is_capture
 from streamsnip_connectors.json_lines import numbered_lines
-from streamsnip_connectors.recordings.recording import Channel, Hints, Recording, Samples
+from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
 from streamsnip_connectors.recordings.spool import Spool
 
 _JITTER = SECOND // 4
@@ -25,7 +26,7 @@ _DRIFT = 0.04
 _MOST_STRAYS = 2
 
 
-class Stream(NamedTuple):
+class ChannelIdentity(NamedTuple):
     """Chunks that differ in any of these never share a channel."""
 
     source: str
@@ -47,9 +48,9 @@ class ChunkRecording(Recording):
     def __init__(self, path: Path, name: str, hints: Hints) -> None:
         with ExitStack() as cleanup:
             self._spool = cleanup.enter_context(closing(Spool()))
-            stored: defaultdict[Stream, array[int]] = defaultdict(lambda: array("q"))
+            stored: defaultdict[ChannelIdentity, array[int]] = defaultdict(lambda: array("q"))
             for piece in _pieces(path, name):
-                stream = Stream(piece.source, piece.channel, piece.session, piece.rate, piece.unit)
+                stream = ChannelIdentity(piece.source, piece.channel, piece.session, piece.rate, piece.unit)
                 stored[stream].extend((piece.start, self._spool.rows, len(piece.values)))
                 self._spool.append(piece.values)
             parts = [(stream, part) for stream, chunks in stored.items() for part in _parts(chunks, stream.rate)]
@@ -115,7 +116,7 @@ def _length(placed: Placed) -> int:
     return int(placed.chunks[-1, 0] + placed.chunks[-1, 2])
 
 
-def _titles(streams: list[Stream]) -> list[str]:
+def _titles(streams: list[ChannelIdentity]) -> list[str]:
     """The channel's name, with the source if there are several, and the session where that tells two apart."""
     several = len({stream.source for stream in streams}) > 1
     titles = [f"{stream.source}/{stream.channel}" if several else stream.channel for stream in streams]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamsnip.time_axis import Fault
-from streamsnip_connectors.recordings.recording import Samples
+from streamsnip.basics.arrays import Samples
+from streamsnip.basics.time_axis import Fault
 from streamsnip_connectors.tables.numbers import is_missing
 
 _SECONDS = {

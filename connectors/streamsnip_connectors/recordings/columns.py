@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsnip.basics.arrays import Samples
+from streamsnip.basics.runs import Runs
+from streamsnip.basics.time_axis import Fault, measure_spacing, roundest_rate
 from streamsnip.errors import InputError
-from streamsnip.runs import Runs
-from streamsnip.time_axis import Fault, measure_spacing, roundest_rate
 from streamsnip_connectors.recordings.column_roles import Axis, Column
-from streamsnip_connectors.recordings.recording import Channel, Hints, Recording, Samples
+from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
 from streamsnip_connectors.recordings.spool import Spool
 
 MAX_COLUMNS = 2000

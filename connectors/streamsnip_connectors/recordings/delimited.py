@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from streamsnip.basics.time_axis import Fault
 from streamsnip.errors import InputError
-from streamsnip.time_axis import Fault
 from streamsnip_connectors.recordings.column_roles import Axis, Column, names_time, refuse_stacked_signals, split_roles
 from streamsnip_connectors.recordings.columns import MAX_COLUMNS, ColumnRecording, Rows
 from streamsnip_connectors.recordings.recording import Hints, Recording

@@ -15,10 +15,11 @@ from typing import Any
 
 import numpy as np
 
+from streamsnip.basics.arrays import Samples
+from streamsnip.basics.extras import import_extra
+from streamsnip.basics.runs import MAX_MISSING_SAMPLES, Runs
 from streamsnip.errors import InputError
-from streamsnip.extras import import_extra
-from streamsnip.runs import MAX_MISSING_SAMPLES, Runs
-from streamsnip_connectors.recordings.recording import Channel, Hints, Recording, Samples
+from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
 
 _BYTES_A_READ = 1 << 22
 _ONSET = re.compile(rb"[+-]\d+(\.\d*)?")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from streamsnip.basics.extras import import_extra
 from streamsnip.errors import InputError
-from streamsnip.extras import import_extra
 from streamsnip_connectors.recordings.recording import Hints, Recording
 from streamsnip_connectors.recordings.typed_columns import Batch, read_columns
 

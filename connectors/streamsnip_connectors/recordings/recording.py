@@ -8,11 +8,9 @@ from datetime import datetime, timedelta
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from streamsnip.basics.arrays import Samples
 from streamsnip.errors import InputError
-
-Samples = NDArray[np.float64]
 
 BLOCK_SAMPLES = 1 << 20
 MAX_SAMPLES_AT_ONCE = 500_000_000

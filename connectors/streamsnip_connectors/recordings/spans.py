@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from streamsnip.durations import format_duration, parse_duration
+from streamsnip.basics.arrays import Samples
+from streamsnip.basics.durations import format_duration, parse_duration
 from streamsnip.errors import InputError
 from streamsnip.stream.times import SECOND, to_micros
 from streamsnip_connectors.recordings.opening import open_recording
-from streamsnip_connectors.recordings.recording import Channel, Hints, Samples
+from streamsnip_connectors.recordings.recording import Channel, Hints
 from streamsnip_connectors.tables.times import has_date, is_time, parse_times
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from streamsnip.time_axis import Fault
+from streamsnip.basics.time_axis import Fault
 from streamsnip_connectors.recordings.column_roles import Axis
 from streamsnip_connectors.tables.numbers import is_missing, quoted
 from streamsnip_connectors.tables.times import (

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import wfdb
 
+from streamsnip.basics.arrays import Samples
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.recording import Channel, Hints, Recording, Samples
+from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
 
 
 class WfdbRecording(Recording):

@@ -20,7 +20,7 @@ from streamsnip_connectors.replay.sending import Sending
 
 
 @dataclass(frozen=True)
-class Plan:
+class ReplayPlan:
     """The defaults replay everything, unchanged."""
 
     channels: Sequence[str] = ()
@@ -56,7 +56,7 @@ class Replay:
             return f"partition {int(headers['partition'])}, offset {offset}"
         return f"line {offset}" if self._file.holds_messages else f"chunk {offset + 1}"
 
-    def sendings(self, plan: Plan) -> Iterator[Sending]:
+    def sendings(self, plan: ReplayPlan) -> Iterator[Sending]:
         sendings = self._saved(plan) if self._file.holds_messages else self._cut(plan)
         if plan.session:
             sendings = edits.with_session(sendings, plan.session)
@@ -68,7 +68,7 @@ class Replay:
             sendings = disturbed(sendings, plan.disturbances)
         return iter(sendings)
 
-    def _cut(self, plan: Plan) -> Iterable[Sending]:
+    def _cut(self, plan: ReplayPlan) -> Iterable[Sending]:
         recording = self._cleanup.enter_context(self._file.open(plan.hints))
         channels = [recording.channel(choice) for choice in plan.channels] or recording.channels
         by_sample = any(place and place.strip().isdecimal() and int(place) for place in (plan.start, plan.stop))
@@ -79,7 +79,7 @@ class Replay:
         spans = {channel: span_of(channel, plan.start, plan.stop) for channel in channels}
         return cut_into_chunks(recording, spans, plan.source or self._source, plan.chunk_seconds)
 
-    def _saved(self, plan: Plan) -> Iterable[Sending]:
+    def _saved(self, plan: ReplayPlan) -> Iterable[Sending]:
         if plan.hints.rate:
             raise InputError(f"the messages in {self._file.name} carry their own rates; leave out --rate")
         sendings = (

@@ -15,10 +15,10 @@ from queue import Empty, Full, Queue
 import psutil
 from pydantic import BaseModel
 
+from streamsnip.basics.durations import format_duration
 from streamsnip.daemon.jobs import reports
 from streamsnip.daemon.jobs.reports import Report
 from streamsnip.daemon.jobs.settings import JobSettings
-from streamsnip.durations import format_duration
 from streamsnip.job_messages import ENDINGS, JobRequest
 
 _WATCH_SECONDS = 0.02

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import ByteSize, Field
 
-from streamsnip.stream.settings import Duration, Settings
+from streamsnip.basics.settings import Duration, Settings
 
 
 class JobSettings(Settings):

@@ -10,10 +10,10 @@ from datetime import datetime
 
 import numpy as np
 
-from streamsnip.likeness import Example, alike, distances
 from streamsnip.messages import SummaryMessage
-from streamsnip.patterns import Pattern, patterns_of
-from streamsnip.views.palette import COLOURS_ON_DARK
+from streamsnip.snippets.patterns.families import Pattern, patterns_of
+from streamsnip.snippets.patterns.likeness import Example, alike, distances
+from streamsnip.views.common.palette import COLOURS_ON_DARK
 
 _MOMENTS = 256
 _LONGEST_REST = 120

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from streamsnip.durations import format_duration
+from streamsnip.basics.durations import format_duration
 from streamsnip.messages import EventMessage, SummaryMessage
-from streamsnip.patterns import patterns_of
+from streamsnip.snippets.patterns.families import patterns_of
+from streamsnip.views.common.palette import colour_on_dark
+from streamsnip.views.common.traces import PATH_SIZE, svg_path, value_span
+from streamsnip.views.common.wording import letter, number, percent
 from streamsnip.views.dashboard.scale import level_shift, ticks
 from streamsnip.views.dashboard.stream_state import StreamState
-from streamsnip.views.palette import colour_on_dark
-from streamsnip.views.traces import PATH_SIZE, svg_path, value_span
-from streamsnip.views.wording import letter, number, percent
 
 UNUSUAL = 0.01
 """A trait is called unusual when no more than this share of the window is as extreme."""

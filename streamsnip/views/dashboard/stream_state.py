@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from streamsnip.messages import EventMessage, SummaryMessage
-from streamsnip.staleness import ENDING_KINDS, Freshness, ends
 from streamsnip.views.dashboard.colours import Colours
 from streamsnip.views.dashboard.scale import Scale
+from streamsnip.ward.staleness import ENDING_KINDS, Freshness, ends
 
 EVENTS_KEPT = 30
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from streamsnip.errors import InputError
-from streamsnip.shapelets.inputs import as_series
+from streamsnip.shapelets.cohorts.inputs import as_series
 from streamsnip.shapelets.parameters import Layout
 from streamsnip_connectors.archives import read_archive
-from tests.shared_data import data_path
+from testbed.shared_data import data_path
 
 SERIES = [[81.5, 83, 80.25], [60, None, 62.5, 61], [70.5, 71]]
 LABELS = ["1", "0", "1"]

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from streamsnip.stream.feed_settings import FeedSettings
 from streamsnip.stream.records import Rejected
 from streamsnip.stream.times import to_datetime
 from streamsnip_connectors.feeds import decoder_for
+from streamsnip_connectors.feeds.settings import FeedSettings
 from tests.stream.harness import RATE, Harness, at, chunks, encoded, run, signal
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from streamsnip.stream.feed_settings import FeedSettings
 from streamsnip.stream.records import Rejected
 from streamsnip.stream.times import to_datetime
 from streamsnip_connectors.feeds import decoder_for
+from streamsnip_connectors.feeds.settings import FeedSettings
 from tests.stream.harness import RATE, Harness, at, chunks, encoded, run, signal
 
 GOOD = {"source": "bed-1", "channel": "HR", "time": "2027-01-02T10:00:00.5Z", "value": 72, "rate": 1}

@@ -6,7 +6,7 @@ from kafka.record import MemoryRecords
 from streamsnip_connectors.kafka.changelog import key_prefix, read_state, state_consumer
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, connect
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import eventually, send
+from testbed.broker.helpers import eventually, send
 
 
 def transactional(settings):

@@ -4,10 +4,10 @@ from contextlib import closing
 from kafka import KafkaAdminClient
 from kafka.structs import MemberState
 
-from streamsnip_connectors.kafka.claims import group_consumer
 from streamsnip_connectors.kafka.connection import connect, poll_as_member
+from streamsnip_connectors.kafka.ownership import group_consumer
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import eventually
+from testbed.broker.helpers import eventually
 
 
 def test_a_rejoin_for_new_partitions_that_outlasts_a_poll_is_finished(kafka_settings):

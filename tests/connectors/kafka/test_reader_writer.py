@@ -9,7 +9,7 @@ from streamsnip_connectors.kafka.connection import KafkaRefused, KafkaUnavailabl
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
 from streamsnip_connectors.kafka.writer import Writer
-from tests.broker.helpers import closed_address, eventually, send, take
+from testbed.broker.helpers import closed_address, eventually, send, take
 
 
 @pytest.fixture

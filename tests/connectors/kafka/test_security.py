@@ -10,8 +10,8 @@ from streamsnip_connectors.kafka.connection import KafkaRefused, KafkaUnavailabl
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.settings import KafkaSettings
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import eventually, send
-from tests.broker.secure import PASSWORDS, make_certificate
+from testbed.broker.helpers import eventually, send
+from testbed.broker.secure import PASSWORDS, make_certificate
 from tests.example_messages import publish, summary
 
 

@@ -8,7 +8,7 @@ import wfdb
 
 from streamsnip.errors import InputError
 from streamsnip_connectors.recordings import open_recording, read_signal
-from tests.shared_data import data_path
+from testbed.shared_data import data_path
 
 
 def test_every_text_recording_holds_its_numbers():

@@ -14,7 +14,7 @@ from streamsnip_connectors.recordings import Hints
 from streamsnip_connectors.replay import cutting, pacing
 from streamsnip_connectors.replay.cutting import UNDATED_START
 from streamsnip_connectors.replay.disturbances import Disturbances
-from streamsnip_connectors.replay.plan import Plan, Replay
+from streamsnip_connectors.replay.plan import Replay, ReplayPlan
 from streamsnip_connectors.replay.sending import Sending
 
 RATE = 24.989
@@ -29,7 +29,7 @@ def recording(tmp_path):
 
 def sent(path, **plan):
     with ExitStack() as cleanup:
-        return list(Replay(str(path), cleanup).sendings(Plan(**plan)))
+        return list(Replay(str(path), cleanup).sendings(ReplayPlan(**plan)))
 
 
 def chunks(path, **plan):

@@ -15,8 +15,8 @@ from streamsnip.job_messages import LARGEST_REPORT, read_report
 from streamsnip.messages import Chunk
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import eventually, send, take
-from tests.programs import running, write_config
+from testbed.broker.helpers import eventually, send, take
+from testbed.programs import running, write_config
 from tests.shapelets.cohorts import planted, write_rows
 
 QUICK = "small.csv --length 6"

@@ -2,11 +2,11 @@ from datetime import timedelta
 
 import numpy as np
 
-from streamsnip.patterns import patterns_of
+from streamsnip.snippets.patterns.families import patterns_of
 from streamsnip.views.dashboard.colours import Colours
 from streamsnip_connectors.recordings import read_signal
-from tests.shared_data import data_path
-from tests.views.signals import START, summaries_of, wave, waves
+from testbed.shared_data import data_path
+from testbed.summaries import START, summaries_of, wave, waves
 
 
 def colours_at(summaries, *seconds):

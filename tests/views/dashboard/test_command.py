@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from streamsnip_connectors.kafka.topics import ensure_topics
-from tests.broker.helpers import closed_address, send
+from testbed.broker.helpers import closed_address, send
+from testbed.programs import running, write_config
 from tests.example_messages import event, publish, summary
-from tests.programs import running, write_config
 
 pytestmark = pytest.mark.browser
 

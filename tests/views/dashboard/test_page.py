@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from streamsnip.views.dashboard.server import serve_dashboard
 from streamsnip.views.dashboard.ward import Ward
+from testbed.summaries import HOSTILE, Clock, summaries_of, waves
 from tests.example_messages import START, event, summary
-from tests.views.signals import HOSTILE, Clock, summaries_of, waves
 
 pytestmark = pytest.mark.browser
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from streamsnip.views.dashboard import ward as ward_module
 from streamsnip.views.dashboard.scale import ticks
 from streamsnip.views.dashboard.ward import Ward
+from testbed.summaries import Clock, summaries_of, wave, waves
 from tests.example_messages import START, event, summary
-from tests.views.signals import Clock, summaries_of, wave, waves
 
 
 @pytest.fixture

@@ -1,0 +1,76 @@
+"""`streamsnip find`: the snippets of one recording."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streamsnip.cli.options.outputs import OutputFile
+from streamsnip.cli.options.recording import Reading, recording_options
+from streamsnip.cli.options.snippets import SnippetOptions, snippet_options
+
+if TYPE_CHECKING:
+    from streamsnip.snippets.results import Summary
+    from streamsnip_connectors.recordings import Signal
+
+
+@click.command("find")
+@click.argument("file")
+@snippet_options
+@recording_options
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
+@click.option("--report", type=OutputFile(".html", ".htm"), help="Write a self-contained HTML page.")
+@click.option("--plot", type=OutputFile(".png", ".svg", ".pdf"), help="Write a figure: PNG, SVG or PDF.")
+@click.option("--icon", type=OutputFile(".png", ".svg"), help="Write a 256 × 256 thumbnail.")
+def command(
+    file: str,
+    finding: SnippetOptions,
+    reading: Reading,
+    as_json: bool,
+    report: Path | None,
+    plot: Path | None,
+    icon: Path | None,
+) -> None:
+    """Find the snippets of one recording.
+
+    FILE is WFDB, EDF, BDF, CSV, TSV, plain numbers, Parquet, NumPy, JSON Lines of chunks, or - for standard input.
+
+    \b
+      streamsnip find mitdb/207 --channel MLII --length 4s -k 4
+      streamsnip find pressure.csv --from 10m --to 70m --report pressure.html
+    """
+    from streamsnip.views.signal_info import SignalInfo
+    from streamsnip.views.summary.text import summary_text
+
+    signal = reading.signal(file)
+    summary = finding.summarise(signal)
+    info = SignalInfo(signal.title, signal.channel.unit, signal.start, signal.offset)
+    if finding.length == "auto":
+        click.echo(f"Picked a length of {summary.length:,} samples; set another with --length.", err=True)
+    if as_json and summary.length > len(signal.values):  # the text says so itself
+        click.echo(f"A snippet of {summary.length:,} samples is longer than the {len(signal.values):,} read.", err=True)
+    click.echo(json.dumps(_as_json(summary, signal), allow_nan=False) if as_json else summary_text(summary, info))
+
+    if report:
+        from streamsnip.views.report import write_report
+
+        write_report(report, summary, signal.values, info)
+    if plot:
+        from streamsnip.views.common.figures import save_figure
+
+        save_figure(summary.plot(signal.values, info=info), plot)
+    if icon:
+        from streamsnip.views.summary.icon import write_icon
+
+        write_icon(icon, summary)
+
+
+def _as_json(summary: "Summary", signal: "Signal") -> dict[str, Any]:
+    """The summary's fields, whose indices count from `offset`, and what the recording says about the signal."""
+    channel = signal.channel
+    fields = summary.to_dict()
+    for snippet in fields["snippets"]:
+        if time := channel.time_of(signal.offset + snippet["start"]):
+            snippet["time"] = time.isoformat()
+    return {**fields, "channel": channel.name, "unit": channel.unit, "offset": signal.offset}

@@ -1,0 +1,1 @@
+"""`streamsnip mine`, here and as a job."""

@@ -1,0 +1,1 @@
+"""`streamsnip replay`."""

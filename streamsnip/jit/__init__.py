@@ -1,0 +1,1 @@
+"""Compiling kernels with Numba, their vectors, and the threads that run them."""

@@ -1,0 +1,52 @@
+"""What all messages share: their base, the limits on their fields, and their keys."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
+
+LONGEST_NAME = 200
+LARGEST_VALUE = 1e100
+SLOWEST_RATE = 1e-6
+FASTEST_RATE = 100_000.0
+
+
+def parse_time(text: str) -> datetime:
+    """A time with a zone. Pydantic alone would read "2015" or "20270102" as seconds since 1970."""
+    try:
+        time = datetime.fromisoformat(text.upper())
+    except ValueError:
+        time = None
+    if time is None or time.tzinfo is None:
+        raise ValueError("must be an RFC 3339 time with a timezone, like 2027-01-02T10:00:00Z")
+    return time
+
+
+Time = Annotated[AwareDatetime, BeforeValidator(lambda time: parse_time(time) if isinstance(time, str) else time)]
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
+Label = Annotated[str, Field(max_length=LONGEST_NAME)]
+Rate = Annotated[float, Field(ge=SLOWEST_RATE, le=FASTEST_RATE)]
+Sample = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
+
+Aspect = Literal["shape", "level", "range"]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,  # Samples are patient data.
+        serialize_by_alias=True,
+        validate_by_name=True,
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+    )
+
+    def to_bytes(self) -> bytes:
+        return self.__pydantic_serializer__.to_json(self)
+
+
+def stream_key(source: str, channel: str) -> bytes:
+    """The Kafka key of a stream's summaries and events."""
+    escaped = source.replace("%", "%25").replace("/", "%2F")
+    return f"{escaped}/{channel}".encode()

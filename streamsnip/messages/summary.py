@@ -1,0 +1,94 @@
+"""What goes out on the snippet topic."""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, Field
+
+from streamsnip.messages.base import Message
+
+MOST_REGIMES = 500
+
+
+class WindowMessage(Message):
+    """The span that a summary describes."""
+
+    start: AwareDatetime
+    end: AwareDatetime
+    missing: float
+    """The share of its samples that are missing."""
+
+
+class SnippetMessage(Message):
+    """A stretch of the signal that stands for part of the window."""
+
+    start: AwareDatetime
+    coverage: float
+    """The share of the window that is nearer to this snippet than to any other."""
+    distance: float
+    """The mean MPdist to what it covers."""
+    level: float
+    """The mean of what it covers, in the signal's unit."""
+    range: float
+    """The mean peak-to-peak value of what it covers, in the signal's unit."""
+    flat: bool
+    """Whether all its values are equal."""
+    variation_of: int | None = None
+    """The index of the earlier snippet of which this one is only a variation."""
+    values: list[float | None]
+    """Its samples at the native rate; null is a missing one."""
+
+
+class RegimeMessage(Message):
+    """A run of one nearest snippet, from `start` up to `end`."""
+
+    snippet: int
+    """An index into the summary's snippets."""
+    start: AwareDatetime
+    end: AwareDatetime
+
+
+class TypicalityMessage(Message):
+    """The share of the window that is at least as unusual as the newest stretch. Near 0 is unusual."""
+
+    shape: float
+    level: float
+    range: float
+
+
+class LatestMessage(Message):
+    """The newest stretch of the window."""
+
+    snippet: int
+    """The index of the snippet nearest to it."""
+    flat: bool
+    level: float
+    range: float
+    typicality: TypicalityMessage
+
+
+class SummaryMessage(Message):
+    """What one stream's window looks like."""
+
+    schema_: Literal["streamsnip.summary/1"] = Field("streamsnip.summary/1", alias="schema")
+    id: str
+    """The same in every replay of the same input."""
+    source: str
+    channel: str
+    session: str | None = None
+    unit: str | None = None
+    rate: float
+    search: Literal["exhaustive", "screened"]
+    decimation: int
+    """The factor by which the samples were thinned for the analysis."""
+    sub_length: int | None = None
+    """The length, in native samples, of the pieces that MPdist compared."""
+    next_due: AwareDatetime
+    """The stream's own time at which the next summary falls due. Well past it, this one is stale."""
+    window: WindowMessage
+    snippets: list[SnippetMessage]
+    """In the order in which they were picked."""
+    areas: list[float]
+    """The profile area after each pick."""
+    regimes: Annotated[list[RegimeMessage], Field(max_length=MOST_REGIMES)]
+    latest: LatestMessage | None = None
+    """Null where the newest stretch has too much missing data to be scored."""

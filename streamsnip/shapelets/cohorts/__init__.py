@@ -1,0 +1,1 @@
+"""From users' series and labels to the cohort that is mined."""

@@ -1,0 +1,1 @@
+"""The compiled distances from candidates to series, and the thresholds along them."""

@@ -1,0 +1,1 @@
+"""A search cut into blocks, where they run, and how they add up."""

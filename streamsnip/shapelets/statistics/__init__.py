@@ -1,0 +1,1 @@
+"""P-values, and the corrections for testing many hypotheses."""

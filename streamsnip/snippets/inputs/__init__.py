@@ -1,0 +1,1 @@
+"""From users' values to the series that is analysed."""

@@ -1,0 +1,96 @@
+"""A series as the search sees it: decimated, its short gaps bridged, with its candidates and scored positions."""
+
+import numpy as np
+
+from streamsnip.jit.compiling import kernel
+from streamsnip.snippets.settings import SearchSettings
+
+
+class Series:
+    """Indices here count samples after decimation, and segments, from the start of `native`."""
+
+    def __init__(self, native: np.ndarray, first_segment: int, settings: SearchSettings) -> None:
+        self.native = native
+        self.first_segment = first_segment
+        """How many segments of the stream came before."""
+        self.geometry = settings.geometry
+        length = self.geometry.length
+
+        missing = np.isnan(native)
+        self.missing = np.count_nonzero(missing) / max(1, len(native))
+        self.values = self.highs = self.lows = native
+        if settings.decimation > 1:
+            self.values, self.highs, self.lows = _blocks(native, settings.decimation)
+            missing = np.isnan(self.values)
+        self.starts_in_gap = bool(missing[:1].any())
+        gaps = self._bridge(_runs(missing))
+
+        present = np.concatenate(([0], gaps.ravel(), [len(self.values)])).reshape(-1, 2)
+        self.spans = present[present[:, 1] - present[:, 0] >= length]
+        """The [start, stop) of each stretch without a gap that is long enough to hold a position."""
+        self.positions = _join([np.arange(start, stop - length + 1) for start, stop in self.spans])
+        self.segments = self.values[: len(self.values) // length * length].reshape(-1, length)
+        self.complete = _join([np.arange(-(-start // length), stop // length) for start, stop in self.spans])
+        """The segments that have no gap."""
+
+        level_runs = _longest_level_runs(self.segments)[self.complete]
+        flat = self.complete[level_runs == length]
+        shaped = self.complete[level_runs < self.geometry.sub_length] if len(flat) else self.complete
+        self.candidate_count = len(flat) + len(shaped)
+        self.candidates = np.union1d(flat[:1], shaped)
+        """All flat segments have one profile and ties go to the earliest, so only that one is listed."""
+
+    def _bridge(self, gaps: np.ndarray) -> np.ndarray:
+        """Fill the short gaps that have a sample on both sides, and return the others."""
+        starts, stops = gaps.T
+        short = (stops - starts <= self.geometry.length // 20) & (starts > 0) & (stops < len(self.values))
+        if short.any():
+            undecimated = self.values is self.native
+            self.values = _bridged(self.values, gaps[short])
+            self.highs = self.values if undecimated else _bridged(self.highs, gaps[short])
+            self.lows = self.values if undecimated else _bridged(self.lows, gaps[short])
+        return gaps[~short]
+
+
+def _join(parts: list[np.ndarray]) -> np.ndarray:
+    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.int64), *parts])
+
+
+def _runs(mask: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _bridged(values: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    sizes = gaps[:, 1] - gaps[:, 0]
+    starts, stops = np.repeat(gaps, sizes, axis=0).T
+    steps = np.arange(len(starts)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    before, filled = values[starts - 1], values.copy()
+    filled[starts + steps] = before + (values[stops] - before) * ((steps + 1) / (stops - starts + 1))
+    return filled
+
+
+@kernel
+def _blocks(native: np.ndarray, factor: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean, maximum and minimum of each `factor` samples. A missing sample makes the mean missing."""
+    count = len(native) // factor
+    means, highs, lows = np.empty(count), np.empty(count), np.empty(count)
+    for block in range(count):
+        first = high = low = native[block * factor]
+        excess = 0.0
+        for value in native[block * factor + 1 : (block + 1) * factor]:
+            excess, high, low = excess + (value - first), max(high, value), min(low, value)
+        means[block], highs[block], lows[block] = first + excess / factor, high, low
+    return means, highs, lows
+
+
+@kernel
+def _longest_level_runs(segments: np.ndarray) -> np.ndarray:
+    """For each segment, the most equal samples in a row."""
+    longest = np.empty(len(segments), np.int64)
+    for index in range(len(segments)):
+        segment, run, most = segments[index], 1, 1
+        for at in range(1, len(segment)):
+            run = run * (segment[at] == segment[at - 1]) + 1
+            most = max(most, run)
+        longest[index] = most
+    return longest

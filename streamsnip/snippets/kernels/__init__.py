@@ -1,0 +1,1 @@
+"""The compiled MPdist: profiles along a series, and distances between segments."""

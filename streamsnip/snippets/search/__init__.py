@@ -1,0 +1,1 @@
+"""The paper's choice of snippets, and the screen that makes it quick."""

@@ -1,0 +1,1 @@
+"""From a window's samples to its summaries and change events."""

@@ -1,0 +1,1 @@
+"""All the streams of one input partition: their sessions, limits and work."""

@@ -1,0 +1,236 @@
+"""All the streams of one input partition.
+
+`accept`, `tick` and `finish` do only what is cheap and has to be decided in input order: decoding, sessions, limits
+and silence. The rest is queued by stream, and `take` hands it out as jobs. A batch's outputs and state belong in one
+transaction with the offsets of the records accepted before it was taken.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import partial
+
+from streamsnip.basics.durations import format_duration
+from streamsnip.messages import CloseReason
+from streamsnip.stream.analysis.publishing import Publisher
+from streamsnip.stream.decoding import Decoder, PartlyRead, Piece, decode_chunk, decode_within_limits
+from streamsnip.stream.faults import describe_fault
+from streamsnip.stream.partition.batch import Batch, Job, Numbered, Step
+from streamsnip.stream.partition.capacity import Capacity
+from streamsnip.stream.partition.presence import Presence, StreamPresence
+from streamsnip.stream.partition.sessions import Sessions
+from streamsnip.stream.partition.stream import Stream
+from streamsnip.stream.records import Cause, Inbound, Outbound, Rejected, dead_letter
+from streamsnip.stream.settings import StreamSettings
+from streamsnip.stream.state import Changelog, Name, source_record, stream_record
+from streamsnip.stream.timeline.arrivals import OVERHEAD, Arrival
+from streamsnip.stream.times import SECOND
+
+_BATCH_BYTES = 8 * 2**20
+_BATCH_SUMMARIES = 32
+_REFUSALS_REMEMBERED = 1000
+
+
+@dataclass
+class _Source:
+    sessions: Sessions = field(default_factory=Sessions)
+    members: dict[str, StreamPresence] = field(default_factory=dict)
+
+
+@dataclass
+class _Pending:
+    steps: dict[StreamPresence, list[Step]] = field(default_factory=dict)
+    outputs: list[Numbered] = field(default_factory=list)
+    sessions: dict[str, bytes | None] = field(default_factory=dict)
+    tombstones: list[Outbound] = field(default_factory=list)
+    nbytes: int = 0
+    summaries: float = 0.0
+
+
+class PartitionStreams:
+    """Call its methods from one thread. They may run alongside a batch's jobs, but two batches' jobs may not."""
+
+    def __init__(self, settings: StreamSettings, capacity: Capacity, decoder: Decoder = decode_chunk) -> None:
+        self._settings = settings
+        self._capacity = capacity
+        self._decoder = decoder
+        self._sources: dict[str, _Source] = {}
+        self._refused: set[tuple[str, str]] = set()
+        self._pending = _Pending()
+        self._turn = 0
+
+    @property
+    def pending(self) -> bool:
+        pending = self._pending
+        return bool(pending.steps or pending.outputs or pending.sessions or pending.tombstones)
+
+    @property
+    def full(self) -> bool:
+        """Whether a batch's worth of work is waiting."""
+        return self._pending.nbytes >= _BATCH_BYTES or self._pending.summaries >= _BATCH_SUMMARIES
+
+    def restore(self, records: Iterable[tuple[bytes | None, bytes | None]]) -> None:
+        """Take up the partition's changelog, given as (key, value) in offset order."""
+        changelog = Changelog.read(records)
+        for (name, channel), stored in changelog.streams.items():
+            self._restore_stream(name, channel, stored)
+        for name, value in changelog.sources.items():
+            try:
+                self._sources[name].sessions = Sessions.restore(value)
+            except (KeyError, TypeError, ValueError):
+                self._pending.sessions[name] = None
+
+    def accept(self, inbound: Inbound) -> None:
+        self._pending.nbytes += OVERHEAD + len(inbound.value or b"")
+        refusal = None
+        try:
+            pieces = decode_within_limits(self._decoder, inbound, self._settings)
+            if isinstance(pieces, PartlyRead):
+                refusal = pieces.refusal
+            for piece in pieces:
+                try:
+                    self._route(piece, inbound)
+                except Rejected as rejected:
+                    refusal = refusal or (rejected.cause, rejected.detail)
+        except Rejected as rejected:
+            refusal = rejected.cause, rejected.detail
+        except Exception as error:
+            refusal = Cause.FAULT, describe_fault(error)
+        if refusal:
+            self._emit(dead_letter(inbound, *refusal))
+
+    def tick(self, now: float) -> None:
+        """Notice silence. `now` is the wall time in seconds; give it only while caught up with the input."""
+        for member in self._members():
+            presence = member.presence
+            if presence.silent_since is not None:
+                if now - presence.silent_since > member.expire_after:
+                    self._remove(member, "expired")
+                    self._forget_if_empty(member.stream.publisher.source)
+                else:
+                    member.rest()
+            elif member.heard is None:
+                member.heard = now
+            elif now - member.heard >= member.silent_after:
+                presence.silent_since = member.heard
+                detail = f"no chunk has come for {format_duration(member.silent_after)}; the last summary is stale"
+                self._queue(member, partial(member.stream.fall_silent, presence.session, detail))
+                member.rest()
+
+    def finish(self) -> None:
+        """Stop waiting for overdue chunks, since the input has ended for good."""
+        for member in self._members():
+            self._queue(member, member.stream.flush)
+
+    def take(self) -> Batch:
+        pending, self._pending = self._pending, _Pending()
+        jobs = [
+            Job(member.stream, steps, None if member.gone else asdict(member.presence))
+            for member, steps in pending.steps.items()
+        ]
+        state = pending.tombstones + [source_record(*change) for change in pending.sessions.items()]
+        return Batch(jobs, pending.outputs, state)
+
+    def close(self) -> None:
+        """Give the partition's share of the capacity back. The object is of no use afterwards."""
+        for member in self._members():
+            member.leave()
+        self._sources, self._pending = {}, _Pending()
+
+    def _route(self, piece: Piece, inbound: Inbound) -> None:
+        source = self._sources.get(piece.source)
+        member = source.members.get(piece.channel) if source else None
+        same_session = source and piece.session in (None, source.sessions.current)
+        if not (member and same_session) or member.expired_before(piece, inbound.timestamp):
+            member = self._admit(piece, inbound)
+        elif not member.live or piece.rate != member.presence.rate:
+            self._reserve(member, piece)
+
+        presence, settings = member.presence, member.settings
+        if presence.silent_since is not None:
+            self._queue(member, partial(member.stream.resume, piece.session, piece.start))
+        member.presence = Presence(piece.rate, piece.session, piece.start, piece.end, inbound.timestamp)
+        member.heard = None
+        arrival = Arrival(piece, inbound)
+        self._queue(member, partial(member.stream.receive, arrival), arrival)
+        self._pending.nbytes += piece.values.nbytes
+        self._pending.summaries += (piece.end - piece.start) / SECOND / max(settings.every, settings.length)
+
+    def _admit(self, piece: Piece, inbound: Inbound) -> StreamPresence:
+        """Route the first piece of a stream or of a session."""
+        if old := self._sources.get(piece.source):
+            for _, member in sorted(old.members.items()):
+                if member.expired_before(piece, inbound.timestamp):
+                    self._remove(member, "expired")
+            self._forget_if_empty(piece.source)
+        source = self._sources.setdefault(piece.source, _Source())
+        try:
+            if piece.session not in (None, source.sessions.current):
+                source.sessions.enter(piece)
+                self._pending.sessions[piece.source] = source.sessions.packed()
+                for _, member in sorted(source.members.items()):
+                    self._remove(member, "new_session")
+            member = source.members.get(piece.channel) or self._new_member(piece.source, piece.channel)
+            self._reserve(member, piece)
+            source.members[piece.channel] = member
+            return member
+        finally:
+            self._forget_if_empty(piece.source)
+
+    def _reserve(self, member: StreamPresence, piece: Piece) -> None:
+        name = (piece.source, piece.channel)
+        try:
+            member.go_live(piece.rate)
+        except Rejected as refusal:
+            if name not in self._refused and len(self._refused) < _REFUSALS_REMEMBERED:
+                self._refused.add(name)
+                detail = f"its chunks are being dead-lettered: {refusal.detail}"
+                self._emit(member.stream.publisher.event("refused", piece.session, piece.start, detail))
+            raise
+        self._refused.discard(name)
+
+    def _restore_stream(self, name: str, channel: str, stored: dict[Name, bytes]) -> None:
+        member = self._new_member(name, channel)
+        try:
+            member.presence = Presence(**member.stream.restore(stored))
+        except Exception as error:
+            self._pending.tombstones += [stream_record(name, channel, part, None) for part in stored]
+            detail = f"the window was lost, since its stored state is damaged: {describe_fault(error)}"
+            self._emit(Publisher(name, channel).event("fault", None, 0, detail))
+            return
+        self._sources.setdefault(name, _Source()).members[channel] = member
+        member.rest()
+        if member.presence.silent_since is None:
+            with suppress(Rejected):  # It stays at rest, and its next chunk asks again.
+                member.go_live(member.presence.rate)
+
+    def _new_member(self, name: str, channel: str) -> StreamPresence:
+        settings = self._settings.for_channel(channel)
+        return StreamPresence(Stream(name, channel, settings), settings, self._capacity)
+
+    def _remove(self, member: StreamPresence, reason: CloseReason) -> None:
+        publisher = member.stream.publisher
+        del self._sources[publisher.source].members[publisher.channel]
+        self._queue(member, partial(member.stream.close, reason))
+        member.leave()
+
+    def _forget_if_empty(self, name: str) -> None:
+        source = self._sources[name]
+        if not source.members:
+            del self._sources[name]
+            if source.sessions.current is not None:
+                self._pending.sessions[name] = None
+
+    def _members(self) -> list[StreamPresence]:
+        """In an order that a restart does not change."""
+        return [member for _, source in sorted(self._sources.items()) for _, member in sorted(source.members.items())]
+
+    def _queue(
+        self, member: StreamPresence, action: Callable[[], Iterator[Outbound]], arrival: Arrival | None = None
+    ) -> None:
+        self._turn += 1
+        self._pending.steps.setdefault(member, []).append(Step(self._turn, action, arrival))
+
+    def _emit(self, output: Outbound) -> None:
+        self._turn += 1
+        self._pending.outputs.append((self._turn, output))

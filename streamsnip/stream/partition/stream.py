@@ -1,0 +1,159 @@
+"""One stream: its timeline, its analysis and its changelog records. Only one job at a time works on it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from streamsnip.messages import CloseReason
+from streamsnip.stream.analysis.publishing import Publisher
+from streamsnip.stream.analysis.window_analysis import Analysis
+from streamsnip.stream.faults import describe_fault
+from streamsnip.stream.records import Cause, Outbound, dead_letter
+from streamsnip.stream.settings import ChannelSettings
+from streamsnip.stream.state import Name, Part, pack, stream_record, unpack
+from streamsnip.stream.timeline.arrivals import Arrival
+from streamsnip.stream.timeline.outcomes import Closed, Dropped, Grew, Opened, Outcomes
+from streamsnip.stream.timeline.placing import Timeline
+from streamsnip.stream.timeline.window_samples import WindowSamples
+
+CURSOR: Name = (Part.CURSOR, 0)
+
+_WHY_CLOSED: dict[CloseReason, str] = {
+    "new_session": "the source has a new session",
+    "new_rate": "the rate changed",
+    "new_unit": "the unit changed",
+    "gap": "the stream went on after a long gap",
+    "clock_jump": "the stream's clock jumped back",
+    "expired": "the stream was silent for longer than expire_after",
+    "fault": "of a fault in streamsnip",
+}
+
+
+class Stream:
+    def __init__(self, source: str, channel: str, settings: ChannelSettings) -> None:
+        self.publisher = Publisher(source, channel)
+        self.resting_bytes = 0
+        """What the stream takes when it is silent, as of its last job."""
+        self._settings = settings
+        self._timeline = Timeline(settings)
+        self._analysis: Analysis | None = None
+        self._arrivals = 0
+        self._stored_history: WindowSamples | None = None
+        self._stored_blocks = range(0)
+        self._stored_held: set[int] = set()
+
+    @property
+    def cold(self) -> bool:
+        analysis = self._analysis
+        return analysis is not None and analysis.cold
+
+    def receive(self, arrival: Arrival) -> Iterator[Outbound]:
+        self._arrivals = arrival.number = self._arrivals + 1
+        return self._act_on(self._timeline.offer(arrival), arrival.inbound.timestamp)
+
+    def flush(self) -> Iterator[Outbound]:
+        return self._act_on(self._timeline.flush())
+
+    def close(self, reason: CloseReason) -> Iterator[Outbound]:
+        return self._act_on(self._timeline.close(reason))
+
+    def fall_silent(self, session: str | None, detail: str) -> Iterator[Outbound]:
+        if self._analysis:
+            self._analysis.rest()
+        yield self.publisher.event("silent", session, self._timeline.frontier, detail)
+
+    def resume(self, session: str | None, time: int) -> Iterator[Outbound]:
+        yield self.publisher.event("resumed", session, time, "chunks are arriving again")
+
+    def start_afresh(self, error: Exception, arrival: Arrival | None) -> Iterator[Outbound]:
+        """After a fault, trust nothing that the stream holds."""
+        timeline, self._timeline, self._analysis = self._timeline, Timeline(self._settings), None
+        fault = describe_fault(error)
+        for held in dict.fromkeys([*timeline.ahead, *timeline.strays, *([arrival] if arrival else [])]):
+            yield dead_letter(held.inbound, Cause.FAULT, fault)
+        if history := timeline.history:
+            yield self.publisher.event("fault", history.session, history.end, f"the window was lost after {fault}")
+            yield self._closed(history, "fault")
+
+    def changed_state(self, presence: Mapping[str, Any] | None) -> list[Outbound]:
+        """The records that bring the changelog up to date. With no `presence`, the stream is gone."""
+        timeline, history = self._timeline, self._timeline.history
+        blocks = range(history.first_block, history.next_block) if history else range(0)
+        stored = self._stored_blocks
+        changes: dict[Name, bytes | None] = {}
+        if history is self._stored_history:
+            dropped = range(stored.start, min(stored.stop, blocks.start))
+            added = range(max(stored.stop, blocks.start), blocks.stop)
+        else:
+            dropped, added = stored, blocks
+        changes.update(((Part.BLOCK, number), None) for number in dropped)
+        if history:
+            changes.update(((Part.BLOCK, number), history.blocks[number]) for number in added)
+
+        held = {arrival.number: arrival for arrival in timeline.ahead + timeline.strays}
+        for number in sorted(held.keys() ^ self._stored_held):
+            arrival = held.get(number)
+            changes[Part.HELD, number] = arrival.packed_piece() if arrival else None
+            changes[Part.ORIGINAL, number] = arrival.packed_original() if arrival else None
+
+        changes[CURSOR] = None if presence is None else self._cursor(presence)
+        self._mark_stored()
+        return [stream_record(self.publisher.source, self.publisher.channel, *change) for change in changes.items()]
+
+    def restore(self, records: Mapping[Name, bytes]) -> dict[str, Any]:
+        """Take up the stream's changelog records, and return the presence that was stored with them."""
+        facts, tail = unpack(records[CURSOR])
+        timeline, publisher = self._timeline, self.publisher
+
+        def held(number: int) -> Arrival:
+            piece, original = records[Part.HELD, number], records[Part.ORIGINAL, number]
+            return Arrival.restore(publisher.source, publisher.channel, number, piece, original)
+
+        self._arrivals, timeline.last_span, timeline.exact_joins = facts["timeline"]
+        timeline.ahead = [held(number) for number in facts["ahead"]]
+        for number, frontier in facts["strays"]:
+            timeline.strays.append(held(number))
+            timeline.strays[-1].frontier = frontier
+        if facts["history"]:
+            blocks = {number: value for (part, number), value in records.items() if part is Part.BLOCK}
+            timeline.history = WindowSamples.restore(facts["history"], tail, blocks)
+            self._analysis = Analysis(publisher, timeline.history, self._settings)
+            self._analysis.restore(facts["analysis"])
+        self._mark_stored()
+        return facts["presence"]
+
+    def _cursor(self, presence: Mapping[str, Any]) -> bytes:
+        timeline = self._timeline
+        history, tail = timeline.history.snapshot() if timeline.history else (None, b"")
+        facts = {
+            "presence": presence,
+            "timeline": [self._arrivals, timeline.last_span, timeline.exact_joins],
+            "ahead": [arrival.number for arrival in timeline.ahead],
+            "strays": [[arrival.number, arrival.frontier] for arrival in timeline.strays],
+            "history": history,
+            "analysis": self._analysis and self._analysis.snapshot(),
+        }
+        return pack(facts, tail)
+
+    def _mark_stored(self) -> None:
+        history = self._stored_history = self._timeline.history
+        held = self._timeline.ahead + self._timeline.strays
+        self._stored_blocks = range(history.first_block, history.next_block) if history else range(0)
+        self._stored_held = {arrival.number for arrival in held}
+        self.resting_bytes = (history.nbytes if history else 0) + sum(arrival.nbytes for arrival in held)
+
+    def _act_on(self, outcomes: Outcomes, sent: int = 0) -> Iterator[Outbound]:
+        for outcome in outcomes:
+            match outcome:
+                case Grew() if self._analysis:
+                    yield from self._analysis.advance(outcome.filler, sent or outcome.arrival.inbound.timestamp)
+                case Opened(history):
+                    self._analysis = Analysis(self.publisher, history, self._settings)
+                case Closed(history, reason):
+                    self._analysis = None
+                    yield self._closed(history, reason)
+                case Dropped(arrival, cause, detail):
+                    yield dead_letter(arrival.inbound, cause, detail)
+
+    def _closed(self, history: WindowSamples, reason: CloseReason) -> Outbound:
+        detail = f"the window was closed because {_WHY_CLOSED[reason]}"
+        return self.publisher.event("window_closed", history.session, history.end, detail, reason=reason)

@@ -1,0 +1,1 @@
+"""Putting one stream's chunks in their places in time."""

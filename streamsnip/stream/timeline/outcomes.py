@@ -1,0 +1,38 @@
+"""What a timeline reports as it places chunks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from streamsnip.messages import CloseReason
+from streamsnip.stream.records import Cause
+from streamsnip.stream.timeline.arrivals import Arrival
+from streamsnip.stream.timeline.window_samples import WindowSamples
+
+
+@dataclass(slots=True)
+class Opened:
+    history: WindowSamples
+
+
+@dataclass(slots=True)
+class Grew:
+    """The history has new samples. `filler` marks those that stand in for lost chunks."""
+
+    arrival: Arrival
+    filler: bool = False
+
+
+@dataclass(slots=True)
+class Closed:
+    history: WindowSamples
+    reason: CloseReason
+
+
+@dataclass(slots=True)
+class Dropped:
+    arrival: Arrival
+    cause: Cause
+    detail: str
+
+
+Outcomes = Iterator[Opened | Grew | Closed | Dropped]

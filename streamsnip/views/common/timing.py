@@ -1,0 +1,51 @@
+"""Says where a sample is: by date and time where the recording has them, else by time elapsed, else by index."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from streamsnip.basics.durations import format_duration
+from streamsnip.snippets.results import Summary
+from streamsnip.views.common.wording import counted
+from streamsnip.views.signal_info import SignalInfo
+
+_UNITS = (("days", 86400.0), ("hours", 3600.0), ("minutes", 60.0), ("seconds", 1.0))
+
+
+@dataclass(frozen=True)
+class Timing:
+    rate: float | None
+    start: datetime | None
+    """The time of the summary's sample 0."""
+    first_sample: int
+
+    @classmethod
+    def of(cls, summary: Summary, info: SignalInfo) -> "Timing":
+        start = info.start
+        first = summary.snippets[0] if summary.snippets else None
+        if start is None and summary.rate and first and isinstance(first.time, datetime):
+            start = _later(first.time, -first.start / summary.rate)
+        return cls(summary.rate, start if summary.rate else None, info.first_sample)
+
+    def duration(self, samples: int) -> str:
+        return format_duration(samples / self.rate) if self.rate else counted(samples, "sample")
+
+    def place(self, index: int) -> str:
+        if not self.rate:
+            return f"sample {self.first_sample + index:,}"
+        if self.start:
+            return f"{_later(self.start, index / self.rate):%Y-%m-%d %H:%M:%S}"
+        minutes, seconds = divmod(int((self.first_sample + index) / self.rate + 1e-9), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+
+    def axis_unit(self, samples: int) -> tuple[str, float]:
+        """The unit that suits an axis over that many samples, and the samples in one of it."""
+        if not self.rate:
+            return "samples", 1.0
+        name, seconds = next((unit for unit in _UNITS if samples / self.rate >= 3 * unit[1]), _UNITS[-1])
+        return name, seconds * self.rate
+
+
+def _later(time: datetime, seconds: float) -> datetime:
+    """In elapsed time, which is not clock time where summer time begins or ends."""
+    step = timedelta(seconds=seconds)
+    return (time.astimezone(UTC) + step).astimezone(time.tzinfo) if time.tzinfo else time + step

@@ -1,0 +1,1 @@
+"""Shapelets as text, plots and a page."""

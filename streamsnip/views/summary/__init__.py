@@ -1,0 +1,1 @@
+"""A summary as text, plots and an icon."""

@@ -1,0 +1,1 @@
+"""Live messages in a terminal."""

@@ -1,0 +1,1 @@
+"""What consumers know of streams over time."""

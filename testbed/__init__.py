@@ -1,0 +1,1 @@
+"""What tests and benchmarks both run on: brokers, daemons, browsers and signals."""
