@@ -27,6 +27,8 @@ class Analysis:
         self._summariser = None if plan.problem else Summariser(history, plan)
         self._detector = ChangeDetector(history, plan) if settings.changes and not plan.problem else None
         self._told = False
+        self.exemplars: dict[int, bytes] = {}
+        """The examples behind the patterns' names, by the names' numbers. They are stored beside the snapshot."""
 
     @property
     def cold(self) -> bool:
@@ -57,10 +59,11 @@ class Analysis:
         since = self._detector.since if self._detector else {}
         return {"settings": self._fingerprint, "schedule": schedule, "since": since, "told": self._told}
 
-    def restore(self, facts: Mapping[str, Any]) -> None:
+    def restore(self, facts: Mapping[str, Any], exemplars: Mapping[int, bytes] | None = None) -> None:
         """Carry on from a snapshot, unless it was taken under other settings."""
         if facts["settings"] == self._fingerprint:
             self._told = facts["told"]
+            self.exemplars.update(exemplars or {})
             if self._summariser:
                 self._summariser.stop, self._summariser.due = facts["schedule"]
             if self._detector:
