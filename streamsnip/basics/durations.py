@@ -1,5 +1,6 @@
 """Durations as people write them: `500ms`, `4s`, `1.5 min`, `1h30m`."""
 
+import math
 import re
 
 from streamsnip.errors import InputError
@@ -26,8 +27,16 @@ def parse_duration(text: str) -> float:
 
 
 def format_duration(seconds: float) -> str:
-    """A short spelling for people, to four significant digits."""
-    for unit, size in (("d", 86400.0), ("h", 3600.0), ("min", 60.0)):
-        if seconds >= 2 * size or seconds == size:
-            return f"{seconds / size:.4g} {unit}"
-    return f"{seconds:.4g} s"
+    """As people say it, in two units at most: `0.25 s`, `21.3 s`, `6 min 36 s`, `4 h 57 min`, `3 d 2 h`."""
+    if not 59.95 <= seconds < math.inf:
+        return f"{seconds:.3g} s"
+    if round(seconds) < 3600:
+        return _in_two_units(round(seconds), 60, "min", "s")
+    if round(seconds / 60) < 48 * 60:
+        return _in_two_units(round(seconds / 60), 60, "h", "min")
+    return _in_two_units(round(seconds / 3600), 24, "d", "h")
+
+
+def _in_two_units(count: int, in_one: int, large: str, small: str) -> str:
+    whole, rest = divmod(count, in_one)
+    return f"{whole:,} {large} {rest} {small}" if rest else f"{whole:,} {large}"

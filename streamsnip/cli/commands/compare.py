@@ -20,7 +20,7 @@ from streamsnip.cli.options.snippets import SnippetOptions, snippet_options
 @click.option("--plot", type=OutputFile(".png", ".svg", ".pdf"), help="Write a figure: PNG, SVG or PDF.")
 def command(
     files: tuple[str, ...],
-    finding: SnippetOptions,
+    options: SnippetOptions,
     reading: Reading,
     as_json: bool,
     report: Path | None,
@@ -45,19 +45,19 @@ def command(
     read = [reading.signal(file, channel) for file, channel in zip(files, channels, strict=True)]
     signals = dict(zip(_distinct([signal.title for signal in read], files), read, strict=True))
     for signal in read:
-        finding.check_rate(signal)
+        options.check_rate(signal)
 
-    with progress_bar("SnippetOptions snippets") as progress:
+    with progress_bar("Finding patterns") as progress:
         comparison = compare_recordings(
             {name: signal.values for name, signal in signals.items()},
-            finding.length,
-            finding.k,
-            finding.sub_length,
-            finding.search,
+            options.length,
+            options.k,
+            options.sub_length,
+            options.search,
             rate=[signal.channel.rate for signal in read],
-            decimation=finding.decimate,
-            refine=finding.refine,
-            complexity=finding.complexity,
+            decimation=options.decimate,
+            refine=options.refine,
+            complexity=options.complexity,
             progress=progress,
         )
     click.echo(json.dumps(comparison.to_dict(), allow_nan=False) if as_json else str(comparison))

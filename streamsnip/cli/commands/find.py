@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--icon", type=OutputFile(".png", ".svg"), help="Write a 256 × 256 thumbnail.")
 def command(
     file: str,
-    finding: SnippetOptions,
+    options: SnippetOptions,
     reading: Reading,
     as_json: bool,
     report: Path | None,
@@ -44,9 +44,9 @@ def command(
     from streamsnip.views.summary.text import summary_text
 
     signal = reading.signal(file)
-    summary = finding.summarise(signal)
+    summary = options.summarise(signal)
     info = SignalInfo(signal.title, signal.channel.unit, signal.start, signal.offset)
-    if finding.length == "auto":
+    if options.length == "auto":
         click.echo(f"Picked a length of {summary.length:,} samples; set another with --length.", err=True)
     if as_json and summary.length > len(signal.values):  # the text says so itself
         click.echo(f"A snippet of {summary.length:,} samples is longer than the {len(signal.values):,} read.", err=True)

@@ -56,7 +56,7 @@ class SnippetOptions:
         from streamsnip.snippets.batch import find_snippets
 
         self.check_rate(signal)
-        with progress_bar("SnippetOptions snippets") as progress:
+        with progress_bar("Finding patterns") as progress:
             return find_snippets(
                 signal.values,
                 self.length,
@@ -72,7 +72,7 @@ class SnippetOptions:
 
 
 snippet_options: Callable[[Command], Callable[..., Any]] = option_group(
-    "finding",
+    "options",
     SnippetOptions,
     click.option(
         "--length",

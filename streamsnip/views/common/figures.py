@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 from streamsnip.views.common.palette import INK, MUTED, RULE
 
@@ -86,7 +87,5 @@ def picture_format(path: str | Path) -> str:
 
 
 def write_file(path: str | Path, content: bytes) -> None:
-    try:
+    with file_errors("write", path):
         Path(path).write_bytes(content)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error

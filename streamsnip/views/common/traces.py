@@ -7,7 +7,9 @@ import numpy as np
 from streamsnip.snippets.results import Regime
 
 PATH_SIZE = 1000
-NO_REGIME = -1
+NO_REGIME = NOBODY = -1
+
+Span = tuple[float, float]
 
 
 def column_edges(size: int, columns: int) -> np.ndarray:
@@ -66,3 +68,36 @@ def column_regimes(regimes: Sequence[Regime], edges: np.ndarray) -> np.ndarray:
         held.append(np.diff(np.interp(edges, bounds.ravel(), so_far.ravel())))
     covered = np.sum(held, axis=0)
     return np.where(2 * covered >= np.diff(edges), np.argmax(held, axis=0), NO_REGIME)
+
+
+def column_owners(spans: Sequence[Sequence[Span]], edges: np.ndarray) -> np.ndarray:
+    """For each column between `edges`, the index of the list of spans that it is drawn as, or `NOBODY`.
+
+    A majority vote in each column would erase whatever comes in short bursts. Instead a column goes to that one of its
+    occupants which is owed most so far, so each list gets about its share of the bar, and the rarest still gets one.
+    """
+    held = np.array([_time_in_columns(own, edges) for own in spans]).reshape(len(spans), len(edges) - 1)
+    held = np.vstack([held, 1 - held.sum(axis=0)])
+    present = held > 1e-9
+    owners, owed = np.empty(held.shape[1], np.int64), np.zeros(len(held))
+    for column in range(len(owners)):
+        owed += held[:, column]
+        owners[column] = np.argmax(np.where(present[:, column], owed, -np.inf))
+        owed[owners[column]] -= 1
+    for unseen in np.setdiff1d(np.flatnonzero(present.any(axis=1)), owners):
+        spare = np.flatnonzero(np.bincount(owners)[owners] > 1)
+        if len(spare):
+            # Where it holds most, or else as near to there as can be.
+            nearness = -np.abs(spare - np.argmax(held[unseen]))
+            owners[spare[np.lexsort([nearness, held[unseen, spare]])[-1]]] = unseen
+    return np.where(owners == len(spans), NOBODY, owners)
+
+
+def _time_in_columns(spans: Sequence[Span], edges: np.ndarray) -> np.ndarray:
+    """The share of each column that the spans fill."""
+    if not len(spans) or edges[-1] <= edges[0]:
+        return np.zeros(len(edges) - 1)
+    bounds = np.array(sorted(spans), float)
+    lengths = bounds[:, 1] - bounds[:, 0]
+    so_far = np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()])
+    return np.diff(np.interp(edges, bounds.ravel(), so_far.ravel())) / np.diff(edges)

@@ -18,6 +18,37 @@ def percent(share: float) -> str:
     return ">99%" if 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
 
 
+def percents(shares: Sequence[float]) -> list[str]:
+    """The parts of a whole, rounded so that they add to 100%. They have a decimal if one of them is under 1%."""
+    decimals = int(any(0 < share < 0.01 for share in shares))
+    whole, total = 100 * 10**decimals, sum(shares)
+    exact = [whole * share / (total or 1) for share in shares]
+    units = [math.floor(each) for each in exact]
+    by_remainder = sorted(range(len(shares)), key=lambda index: units[index] - exact[index])
+    for index in by_remainder[: whole - sum(units) if total else 0]:
+        units[index] += 1
+
+    def spelt(count: int, share: float) -> str:
+        if not count:
+            return "<0.1%" if share else "0%"
+        if count == whole:
+            return "100%" if share == total else ">99.9%"
+        return f"{count / 10**decimals:.{decimals}f}%"
+
+    return [spelt(count, share) for count, share in zip(units, shares, strict=True)]
+
+
+def shares_of_whole(coverages: Sequence[float], other: float, skipped: float, missing: float) -> list[float]:
+    """The patterns' shares, then other, skipped and missing, all of the whole time, as a timeline shows them."""
+    analysed = max(0.0, 1 - skipped - missing)
+    return [*(analysed * coverage for coverage in coverages), analysed * other, skipped, missing]
+
+
+def listed(words: Sequence[str]) -> str:
+    """Like `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 

@@ -2,21 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from streamsnip.basics.durations import format_duration
 from streamsnip.snippets.patterns.families import Pattern, patterns_of
 from streamsnip.snippets.results import Snippet, Summary
+from streamsnip.views.common.characters import sparklines
 from streamsnip.views.common.timing import Timing
-from streamsnip.views.common.traces import NO_REGIME, column_edges, column_regimes, envelope
+from streamsnip.views.common.traces import NO_REGIME, column_edges, column_regimes
 from streamsnip.views.common.wording import counted, number, percent, printable, text_table
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 
 if TYPE_CHECKING:
     from streamsnip.messages import SnippetMessage
 
-_BLOCKS = "▁▂▃▄▅▆▇█"
-_SHAPE_COLUMNS = 24
 _BAR_COLUMNS = 72
 _RANK_MARKS = "123456789abcdefghijklmnopqrstuvwxyz"
 
@@ -67,16 +64,7 @@ def with_variations(pattern: Pattern) -> str:
     return f", with {counted(variations, 'variation')}," if variations else ""
 
 
-def block_shapes(stretches: list[np.ndarray]) -> list[str]:
-    """A row of block characters for each stretch, all to one scale, so that a small signal looks small."""
-    scale = max(np.nanmax(values) - np.nanmin(values) for values in stretches) or 1.0
-    shapes = []
-    for values in stretches:
-        low, high = envelope(values, column_edges(len(values), _SHAPE_COLUMNS))
-        middle = np.nanmedian(values)
-        heights = (np.where(high - middle >= middle - low, high, low) - np.nanmin(values)) / scale
-        shapes.append("".join(" " if np.isnan(h) else _BLOCKS[round(h * (len(_BLOCKS) - 1))] for h in heights))
-    return shapes
+block_shapes = sparklines
 
 
 def _pace(rate: float) -> str:
