@@ -9,6 +9,8 @@ class ExampleMessage(Message):
     """One segment from before or after a change."""
 
     start: AwareDatetime
+    pattern: str | None = None
+    """The name of its pattern, as in the summaries."""
     level: float
     range: float
     values: list[float | None]
@@ -18,6 +20,8 @@ class ChangeMessage(Message):
     """What changed, with a segment from each side."""
 
     aspects: list[Aspect]
+    size: float | None = None
+    """How unlike the two sides are, where 1 is the most that one pattern allows. Rank changes by it."""
     unit: str | None = None
     rate: float
     before: ExampleMessage

@@ -6,8 +6,10 @@ from itertools import accumulate
 import numpy as np
 
 from streamsnip.snippets.inputs.series import Series
+from streamsnip.snippets.patterns.finding import with_patterns
 from streamsnip.snippets.patterns.measures import cover, levels_and_ranges, share_as_far_out
 from streamsnip.snippets.patterns.variations import variations
+from streamsnip.snippets.patterns.verdict import verdict
 from streamsnip.snippets.results import Latest, Regime, Snippet, Summary, Typicality
 from streamsnip.snippets.search.areas import area
 from streamsnip.snippets.search.greedy import Picks, SnippetSearch
@@ -36,6 +38,7 @@ def summarise(
         sub_length=settings.geometry.sub_length * settings.decimation,
         decimation=settings.decimation,
     )
+    summary = with_patterns(summary, series)
     return _with_snippets(summary, series, picks) if picks else summary
 
 
@@ -68,11 +71,13 @@ def _with_snippets(summary: Summary, series: Series, picks: Picks) -> Summary:
 
     latest = None
     if series.spans[-1, 1] == len(series.values):
-        latest = _latest(int(nearest[-1]), profiles[np.argmax(totals[:, 0])], levels, ranges)
+        latest = _latest(summary, series, int(nearest[-1]), profiles[np.argmax(totals[:, 0])], levels, ranges)
     return replace(summary, snippets=snippets, regimes=regimes, latest=latest)
 
 
-def _latest(snippet: int, commonest: np.ndarray, levels: np.ndarray, ranges: np.ndarray) -> Latest:
+def _latest(
+    summary: Summary, series: Series, snippet: int, commonest: np.ndarray, levels: np.ndarray, ranges: np.ndarray
+) -> Latest:
     level, spread = float(levels[-1]), float(ranges[-1])
     rounding = 1e-13 * abs(level) + 1e-9 * spread
     typicality = Typicality(
@@ -80,4 +85,6 @@ def _latest(snippet: int, commonest: np.ndarray, levels: np.ndarray, ranges: np.
         level=float(share_as_far_out(levels, rounding)),
         range=float(share_as_far_out(ranges, rounding)),
     )
-    return Latest(snippet, spread == 0, level, spread, typicality)
+    pattern, since, state = verdict(summary)
+    values = series.native[-summary.length :].copy()
+    return Latest(snippet, spread == 0, level, spread, typicality, pattern, since, values, state)

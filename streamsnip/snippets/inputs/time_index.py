@@ -24,6 +24,15 @@ class TimeIndex:
         return replace(
             summary,
             snippets=[replace(snippet, time=self._time_of(snippet.start)) for snippet in summary.snippets],
+            patterns=[
+                replace(
+                    pattern,
+                    time=self._time_of(pattern.start),
+                    span_times=[(self._time_of(start), self._time_of(stop)) for start, stop in pattern.spans],
+                )
+                for pattern in summary.patterns
+            ],
+            latest=summary.latest and replace(summary.latest, since_time=self._time_of(summary.latest.since)),
             regimes=[
                 replace(regime, start_time=self._time_of(regime.start), stop_time=self._time_of(regime.stop))
                 for regime in summary.regimes

@@ -7,6 +7,7 @@ distance between two snippets is set against how far each lies from the stretche
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -68,3 +69,39 @@ def _resampled(values: np.ndarray, length: int) -> np.ndarray:
     # Rounded, so that a flat part stays exactly flat.
     scale = np.abs(bridged).max() or 1.0
     return np.round(np.diff(totals) / np.diff(edges) / scale, 9)
+
+
+class Described(Protocol):
+    """A pattern, from the library or from a message."""
+
+    @property
+    def values(self) -> Any: ...
+    @property
+    def level(self) -> float: ...
+    @property
+    def range(self) -> float: ...
+    @property
+    def flat(self) -> bool: ...
+    @property
+    def spread(self) -> float: ...
+
+
+def unlikeness(examples: Sequence[Described], others: Sequence[Described]) -> np.ndarray:
+    """A table of patterns that last equally long, at whatever rates. At most 1 means the same pattern."""
+    from streamsnip.snippets.patterns.finding import aspects_apart
+
+    both = [*examples, *others]
+    length = min(len(each.values) for each in both)
+    shapes = np.stack([_resampled(np.array(each.values, float), length) for each in both])
+    levels, ranges, flat, spreads = (
+        np.array([getattr(each, name) for each in both]) for name in ("level", "range", "flat", "spread")
+    )
+    rows, columns = range(len(examples)), np.arange(len(examples), len(both))
+    return np.concatenate(
+        [
+            aspects_apart(shapes, levels, ranges, flat, row, columns, np.minimum(spreads[row], spreads[columns]))[
+                0
+            ].max(axis=0)[np.newaxis]
+            for row in rows
+        ]
+    )

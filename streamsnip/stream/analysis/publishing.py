@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,13 +33,20 @@ class Publisher:
     source: str
     channel: str
 
-    def summary(self, summary: Summary, history: WindowSamples, next_due: int, sent: int) -> Outbound:
+    def summary(self, summary: Summary, names: list[str], history: WindowSamples, next_due: int, sent: int) -> Outbound:
         regimes = limit_regimes(summary.regimes, MOST_REGIMES)
         starts = {regime.start for regime in regimes}
+        starts.update(start for own in (summary.other_spans, *(p.spans for p in summary.patterns)) for start, _ in own)
 
         def end(stop: int) -> int:  # Regimes that touch must share their boundary, whatever the jitter.
             return history.time_of(stop) if stop in starts else history.time_before(stop)
 
+        def spans(own: list[tuple[int, int]]) -> list[dict[str, Any]]:
+            return [
+                {"start": to_datetime(history.time_of(start)), "end": to_datetime(end(stop))} for start, stop in own
+            ]
+
+        latest = summary.latest
         fields = {
             **self._identity(history.session, "summary", history.origin, history.rate, summary.stop),
             "unit": history.unit,
@@ -52,7 +59,15 @@ class Publisher:
                 "start": to_datetime(history.time_of(summary.start)),
                 "end": to_datetime(end(summary.stop)),
                 "missing": summary.missing,
+                "opened": to_datetime(history.origin),
             },
+            "patterns": [
+                {**p.to_dict(), "name": name, "start": to_datetime(history.time_of(p.start)), "spans": spans(p.spans)}
+                for p, name in zip(summary.patterns, names, strict=True)
+            ],
+            "other": summary.other,
+            "other_spans": spans(summary.other_spans),
+            "skipped": summary.skipped,
             "snippets": [
                 {**vars(s), "start": to_datetime(history.time_of(s.start)), "values": with_nulls(s.values)}
                 for s in summary.snippets
@@ -62,7 +77,12 @@ class Publisher:
                 {"snippet": r.snippet, "start": to_datetime(history.time_of(r.start)), "end": to_datetime(end(r.stop))}
                 for r in regimes
             ],
-            "latest": summary.latest and asdict(summary.latest),
+            "latest": latest
+            and {
+                **latest.to_dict(),
+                "pattern": None if latest.pattern is None else names[latest.pattern],
+                "since": to_datetime(history.time_of(latest.since)),
+            },
         }
         message = SummaryMessage.model_validate(fields)
         return Outbound(Kind.SUMMARY, stream_key(self.source, self.channel), message.to_bytes(), due=sent)

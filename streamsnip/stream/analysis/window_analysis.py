@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from streamsnip.stream.analysis.changes import ChangeDetector
+from streamsnip.stream.analysis.naming import name_patterns
 from streamsnip.stream.analysis.publishing import Publisher
 from streamsnip.stream.analysis.sizing import plan_for
 from streamsnip.stream.analysis.summariser import Summariser
@@ -83,7 +84,9 @@ class Analysis:
         history = self.history
         try:
             next_due = max(summariser.due, history.time_before(stop + self._plan.length))
-            return self._publisher.summary(summariser.summarise(stop), history, next_due, sent)
+            summary = summariser.summarise(stop)
+            names = name_patterns(summary.patterns, self.exemplars)
+            return self._publisher.summary(summary, names, history, next_due, sent)
         except Exception as error:
             detail = f"a summary was skipped, and the window kept, after {describe_fault(error)}"
             return self._publisher.event("fault", history.session, history.time_before(stop), detail)
