@@ -1,7 +1,8 @@
-"""Where Chromium is, and how to start it so that it calls nobody."""
+"""Where Chromium and Firefox are, and how to start them so that they call nobody."""
 
 import shutil
 
+PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 QUIET_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -10,7 +11,32 @@ QUIET_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# Besides those that Playwright sets. The last resolves no names, so nothing that was missed can be looked up.
+QUIET_PREFERENCES = {
+    "app.normandy.enabled": False,
+    "browser.region.network.url": "",
+    "browser.region.update.enabled": False,
+    "browser.safebrowsing.update.enabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.blocklist.enabled": False,
+    "extensions.systemAddon.update.enabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.trr.mode": 5,
+    "network.dns.disabled": True,
+}
+
+
+def browser_path(name):
+    return next(filter(None, map(shutil.which, PROGRAMS[name])), None)
 
 
 def chromium_path():
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    return browser_path("chromium")
+
+
+def launch(playwright, name):
+    """The installed browser. Playwright's `moz-firefox` channel drives a stock Firefox, by WebDriver BiDi."""
+    path = browser_path(name)
+    if name == "chromium":
+        return playwright.chromium.launch(executable_path=path, args=QUIET_FLAGS)
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=QUIET_PREFERENCES)

@@ -1,27 +1,24 @@
-"""A real browser. Without one its tests skip, except in CI, where they fail."""
+"""Real browsers: a test that takes `page` runs in each. Without one its tests skip, except in CI, where they fail."""
 
 import pytest
 
 from testbed.broker.plugin import unavailable
-from testbed.browser import QUIET_FLAGS, chromium_path
+from testbed.browser import PROGRAMS, browser_path, launch
 
 PATIENCE_MS = 90_000
 
 
 # Not for the session: Playwright keeps an event loop running, which would trip other folders' tests.
-@pytest.fixture(scope="module")
-def browser():
-    path = chromium_path()
-    if path is None:
-        unavailable("Chromium is not on PATH; install it, for example with `apt install chromium`")
+@pytest.fixture(scope="module", params=list(PROGRAMS))
+def browser(request):
+    name = request.param
+    if browser_path(name) is None:
+        unavailable(f"{name} is not on PATH; install it, for example with `apt install {PROGRAMS[name][0]}`")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_MS)
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=QUIET_FLAGS) as chromium,
-    ):
-        yield chromium
+    with sync_playwright() as playwright, launch(playwright, name) as browser:
+        yield browser
 
 
 @pytest.fixture
