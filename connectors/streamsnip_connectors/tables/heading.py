@@ -9,6 +9,7 @@ import numpy as np
 from streamsnip_connectors.tables.numbers import is_missing, is_number
 from streamsnip_connectors.tables.rows import Row
 from streamsnip_connectors.tables.times import is_time
+from streamsnip_connectors.tables.titles import split_unit  # noqa: F401
 
 _COLUMNS_JUDGED = 64
 _ROWS_JUDGED = 50
@@ -23,7 +24,6 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _DRESSED_NUMBER = re.compile(r"([^\W\d]+\.? |[^\w\s]+ ?)?[-+]?\d+[.,]\d+ ?[^\d\s]*")
-_NAME_AND_UNIT = re.compile(r"(.*?\S)\s*[(\[]([^()\[\]]+)[)\]]")
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,6 @@ def is_word(cell: str) -> bool:
 def is_dressed_number(cell: str) -> bool:
     """Whether `cell` is a value with something around it, like `about 81.2` or `81.2 mmHg`, rather than a name."""
     return bool(_DRESSED_NUMBER.fullmatch(cell))
-
-
-def split_unit(title: str) -> tuple[str, str | None]:
-    """`ABP (mmHg)` as its name and unit."""
-    match = _NAME_AND_UNIT.fullmatch(title)
-    return (match[1], match[2].strip()) if match else (title, None)
 
 
 def find_heading(rows: list[Row]) -> Heading:
