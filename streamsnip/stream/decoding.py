@@ -26,12 +26,21 @@ class Piece:
     values: Samples
     unit: str | None = None
     session: str | None = None
-    session_recurs: bool = False
-    """Whether the session names a patient, who may come back to the bed, rather than one stay."""
+    names_patient: bool = False
+    """Whether `session` is the patient's own reference, in whose place an opaque value must be published."""
     end: int = field(init=False)
 
     def __post_init__(self) -> None:
         self.end = self.start + span(len(self.values), self.rate)
+
+
+@dataclass(slots=True)
+class Ending:
+    """A decoded discharge: the source's session is over."""
+
+    source: str
+    session: str | None = None
+    """Only if it is this one, as it is published or as the pieces name it."""
 
 
 class PartlyRead(list[Piece]):
@@ -46,10 +55,10 @@ Decoder = Callable[[bytes, bytes | None], Sequence[Piece]]
 """Gives the pieces in one record's value and key, or raises `Rejected` if there are none."""
 
 
-def decode_chunk(value: bytes, key: bytes | None = None) -> list[Piece]:
+def decode_chunk(value: bytes, key: bytes | None = None, model: type[Chunk] = Chunk) -> list[Piece]:
     """The decoder of streamsnip's own JSON chunk."""
     try:
-        chunk = Chunk.model_validate_json(value, strict=True)
+        chunk = model.model_validate_json(value, strict=True)
     except ValidationError as error:
         raise rejection(error) from None
     values = np.array(chunk.values, dtype=np.float64)

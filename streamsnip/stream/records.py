@@ -22,6 +22,13 @@ class Kind(StrEnum):
     EVENT = "event"
     DEAD_LETTER = "dead_letter"
     STATE = "state"
+    CURRENT = "current"
+    """A copy of a stream's newest summary, for a compacted topic. It is deleted when the window closes."""
+
+    @property
+    def compacted(self) -> bool:
+        """Whether only the newest record of each key counts, and None deletes it. The other kinds are messages."""
+        return self in (Kind.STATE, Kind.CURRENT)
 
 
 class Cause(StrEnum):
@@ -45,7 +52,7 @@ class Outbound:
     kind: Kind
     key: bytes | None
     value: bytes | None
-    """For state, None is a tombstone."""
+    """For the compacted kinds, None is a tombstone."""
     headers: tuple[tuple[str, bytes], ...] = ()
     label: str = ""
     """For metrics: an event's kind or a dead letter's cause."""

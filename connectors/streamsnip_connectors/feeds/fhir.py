@@ -80,7 +80,7 @@ class FhirDecoder:
             unit = sampled.origin.unit or sampled.origin.code or self._settings.unit_of(name)
             for number, column in enumerate(values.T, 1):
                 channel = name if sampled.dimensions == 1 else f"{name}[{number}]"
-                yield Piece(source, channel, start, rate, column.copy(), unit, session, session_recurs=True)
+                yield Piece(source, channel, start, rate, column.copy(), unit, session, names_patient=True)
 
     def _source(self, device: Reference, key: bytes | None) -> str | None:
         if self._settings.source == "device" and (name := _target(device) or device.identifier.value or device.display):

@@ -20,7 +20,7 @@ class Sessions:
     def enter(self, piece: Piece) -> None:
         """Make the piece's session the current one, or raise `Rejected` if it is over."""
         if piece.session in self.closed:
-            if not (piece.session_recurs and piece.start >= self.began + _SHORTEST_ABSENCE):
+            if not (piece.names_patient and piece.start >= self.began + _SHORTEST_ABSENCE):
                 raise Rejected(Cause.CLOSED_SESSION, "its session is over: the source has begun a newer one")
             self.closed.remove(piece.session)
         if self.current is not None:
