@@ -1,7 +1,7 @@
 """The loop that joins a source, the streams and a sink. A replayed file and Kafka both run it.
 
 Memory is bounded by pressure that travels backwards: a sink that is behind starts no batches, so the streams fill up,
-so records wait in their lanes, so the source pauses those partitions. The source is polled all the while.
+so records wait in their queues, so the source pauses those partitions. The source is polled all the while.
 """
 
 import time
@@ -28,33 +28,33 @@ class Loop:
         self._source, self._sink, self._new_streams = source, sink, new_streams
         self._workers, self._spacing = workers, spacing
         self._heap = Heap()
-        self.lanes: dict[int, PartitionQueue] = {}
+        self.queues: dict[int, PartitionQueue] = {}
         self.received = 0
 
     @property
     def ended(self) -> bool:
-        return bool(self.lanes) and all(lane.done for lane in self.lanes.values())
+        return bool(self.queues) and all(queue.done for queue in self.queues.values())
 
     def turn(self) -> None:
-        self._listen(paused={partition for partition, lane in self.lanes.items() if lane.crowded})
-        for lane in self.lanes.values():
-            lane.accept()
-            self._hand_over(lane)
+        self._listen(paused={partition for partition, queue in self.queues.items() if queue.crowded})
+        for queue in self.queues.values():
+            queue.accept()
+            self._hand_over(queue)
             if self._sink.waiting_bytes < UNPUBLISHED_BYTES:
-                lane.start(self._workers, time.monotonic(), self._spacing)
-                self._hand_over(lane)
+                queue.start(self._workers, time.monotonic(), self._spacing)
+                self._hand_over(queue)
         self._heap.release_if_due()
 
     def drain(self, timeout: float) -> bool:
         """Publish the batches that are running, and start no more. Returns whether that was done in time."""
         deadline = time.monotonic() + timeout
-        while self._sink.waiting_bytes or any(lane.busy for lane in self.lanes.values()):
+        while self._sink.waiting_bytes or any(queue.busy for queue in self.queues.values()):
             if time.monotonic() > deadline:
                 return False
             self._workers.wait(PAUSE_SECONDS)
-            self._note(self._source.poll(0, set(self.lanes)))
-            for lane in self.lanes.values():
-                self._hand_over(lane)
+            self._note(self._source.poll(0, set(self.queues)))
+            for queue in self.queues.values():
+                self._hand_over(queue)
         return True
 
     def __enter__(self) -> Self:
@@ -62,15 +62,15 @@ class Loop:
 
     def __exit__(self, *exception: object) -> None:
         self._workers.close()
-        for lane in self.lanes.values():
-            lane.close()
+        for queue in self.queues.values():
+            queue.close()
 
     def _listen(self, paused: set[int]) -> None:
-        """Wait for whichever can move the lanes on: nothing, a job's end, or the source."""
-        lanes = self.lanes.values()
-        if any(lane.can_accept for lane in lanes):
+        """Wait for whichever can move the queues on: nothing, a job's end, or the source."""
+        queues = self.queues.values()
+        if any(queue.can_accept for queue in queues):
             self._note(self._source.poll(0, paused))
-        elif any(lane.busy for lane in lanes):
+        elif any(queue.busy for queue in queues):
             if not (notices := self._source.poll(0, paused)):
                 self._workers.wait(PAUSE_SECONDS)
             self._note(notices)
@@ -83,15 +83,15 @@ class Loop:
                 case Assigned():
                     streams = self._new_streams()
                     streams.restore(notice.state)
-                    self.lanes[notice.partition] = PartitionQueue(notice.partition, notice.offset, streams)
+                    self.queues[notice.partition] = PartitionQueue(notice.partition, notice.offset, streams)
                 case Revoked():
-                    self.lanes.pop(notice.partition).close()
+                    self.queues.pop(notice.partition).close()
                 case Records():
                     self.received += len(notice.records)
-                    self.lanes[notice.partition].add(notice.records)
+                    self.queues[notice.partition].add(notice.records)
                 case _:
-                    self.lanes[notice.partition].mark(notice)
+                    self.queues[notice.partition].mark(notice)
 
-    def _hand_over(self, lane: PartitionQueue) -> None:
-        if checkpoint := lane.collect():
+    def _hand_over(self, queue: PartitionQueue) -> None:
+        if checkpoint := queue.collect():
             self._sink.commit(checkpoint)

@@ -1,6 +1,6 @@
 """One partition's way through the daemon: waiting records, then its streams, then a batch on the workers.
 
-A lane has at most one batch running, and each batch becomes one checkpoint. Lanes never wait for each other.
+A queue has at most one batch running, and each batch becomes one checkpoint. Queues never wait for each other.
 """
 
 from collections import deque
@@ -113,6 +113,6 @@ class PartitionQueue:
         self._streams.close()
 
     def _drop_stale_tick(self) -> None:
-        """A tick that is still waiting when more comes belongs to a lane that is behind."""
+        """A tick that is still waiting when more comes belongs to a queue that is behind."""
         if self._waiting and isinstance(self._waiting[-1], CaughtUp):
             self._waiting.pop()

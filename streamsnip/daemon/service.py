@@ -51,7 +51,7 @@ def note_published(metrics: Metrics, outbound: Sequence[Outbound]) -> None:
 def _report(loop: Loop, group: GroupStatus, health: Health, metrics: Metrics) -> None:
     metrics.partitions.set(group.owned)
     metrics.recovering.set(group.recovering)
-    metrics.set_lag({number: lag + loop.lanes[number].waiting_records for number, lag in group.lag.items()})
+    metrics.set_lag({number: lag + loop.queues[number].waiting_records for number, lag in group.lag.items()})
     if reason := group.waiting_for:
         health.set_unready(reason)
     else:

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from streamsnip.daemon import loop
-from streamsnip.daemon import partition_queue as lane
+from streamsnip.daemon import partition_queue
 from streamsnip.daemon.loop import Loop
 from streamsnip.daemon.workers import Workers
 from streamsnip.stream.analysis.summariser import Summariser
@@ -100,7 +100,7 @@ def test_a_slow_rebuild_holds_up_no_other_partition_even_with_one_worker(rig, sl
 
 def test_a_partition_that_is_revoked_in_mid_batch_commits_nothing_and_frees_its_capacity(rig, slow_rebuilds):
     rig.notices += restored(0)
-    rig.turn_until(lambda: 0 in rig.loop.lanes and rig.loop.lanes[0].busy)
+    rig.turn_until(lambda: 0 in rig.loop.queues and rig.loop.queues[0].busy)
     assert rig.capacity.streams == 1
 
     rig.notices.append(Revoked(0))
@@ -113,7 +113,7 @@ def test_a_partition_that_is_revoked_in_mid_batch_commits_nothing_and_frees_its_
 
 def test_draining_publishes_the_running_batch_or_says_that_it_could_not(rig, slow_rebuilds):
     rig.notices += restored(0)
-    rig.turn_until(lambda: 0 in rig.loop.lanes and rig.loop.lanes[0].busy)
+    rig.turn_until(lambda: 0 in rig.loop.queues and rig.loop.queues[0].busy)
 
     assert not rig.loop.drain(0.1)
     slow_rebuilds.set()
@@ -123,7 +123,7 @@ def test_draining_publishes_the_running_batch_or_says_that_it_could_not(rig, slo
 
 def test_a_full_sink_pauses_the_source_until_it_has_room(rig):
     rig.waiting_bytes = loop.UNPUBLISHED_BYTES
-    records = inbound([(0, b"x" * (lane.WAITING_BYTES // 4))] * 100)
+    records = inbound([(0, b"x" * (partition_queue.WAITING_BYTES // 4))] * 100)
     rig.notices += [Assigned(0), *(Records(0, [record]) for record in records)]
 
     rig.turn_until(lambda: rig.paused == {0})

@@ -64,5 +64,5 @@ def read_state(
 
 def _length(settings: KafkaSettings, partition: TopicPartition) -> int:
     """A fetch from a new leader can show too low a watermark for a moment. This question never does (KIP-207)."""
-    with connect(KafkaConsumer, settings, isolation_level="read_uncommitted", metrics_enabled=False) as consumer:
+    with connect(KafkaConsumer, settings, isolation_level="read_uncommitted") as consumer:
         return int(consumer.end_offsets([partition])[partition])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from kafka import KafkaConsumer, KafkaProducer
 from kafka.errors import AuthorizationError, KafkaError, KafkaTimeoutError
 from kafka.net.compat import KafkaNetClient
 from kafka.structs import MemberState
@@ -13,6 +14,19 @@ from streamsnip_connectors.kafka.settings import KafkaSettings
 
 CONNECT_SECONDS = 10
 
+_DEFAULTS: dict[type, dict[str, Any]] = {
+    KafkaConsumer: {
+        "isolation_level": "read_committed",
+        "enable_auto_commit": False,
+        "auto_offset_reset": "earliest",
+        "metrics_enabled": False,
+    },
+    KafkaProducer: {
+        "batch_size": 256 << 10,
+        "max_request_size": 100 << 20,  # The topic's own limit is the one that counts.
+        "metrics_enabled": False,
+    },
+}
 _BAD_LOGIN = "it refused the login; check kafka.sasl.username, password and mechanism"
 # What kafka-python or OpenSSL says, and what it means for our settings. Waiting mends none of these.
 _REFUSALS = {
@@ -45,6 +59,8 @@ class _Attempt:
 
     def make_network(self, **configs: Any) -> KafkaNetClient:
         self.network = KafkaNetClient(**configs)
+        # kafka-python takes this option but does not pass it on, and would re-create a deleted topic by asking for it.
+        self.network.cluster.config["allow_auto_create_topics"] = False
         manager = self.network._manager
         get_connection = manager.get_connection
 
@@ -86,13 +102,17 @@ def _expire(connection: Any) -> None:
 
 
 def connect(client_class: Any, settings: KafkaSettings, **options: Any) -> Any:
-    """A connected KafkaConsumer, KafkaProducer or KafkaAdminClient, or an error with the real cause."""
+    """A connected KafkaConsumer, KafkaProducer or KafkaAdminClient, or an error with the real cause.
+
+    No client creates a topic by naming it. A consumer sees only committed records, and commits nothing by itself.
+    """
     attempt = _Attempt()
     defaults = {
         "client_id": "streamsnip",
         "bootstrap_timeout_ms": CONNECT_SECONDS * 1000,
         "kafka_client": attempt.make_network,
     }
+    defaults |= _DEFAULTS.get(client_class, {})
     try:
         return client_class(**defaults | settings.client_options() | options)
     except BaseException as error:

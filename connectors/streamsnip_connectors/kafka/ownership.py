@@ -4,8 +4,8 @@ Two rules make the output that of one uninterrupted run, whatever happens to ins
 
 1. A transaction carries the group generation that gave us its partitions, and the broker refuses any other. This
    fences an instance that stalled.
-2. Every commit leaves a unique bookmark in the group's offsets. Before the first commit of each generation, and after
-   each failed transaction, the bookmark in Kafka must be the one that the streams in memory grew from. If it is not,
+2. Every commit leaves a unique token in the group's offsets. Before the first commit of each generation, and after
+   each failed transaction, the token in Kafka must be the one that the streams in memory grew from. If it is not,
    somebody else has moved on, and the streams are restored.
 
 So neither a rebalance nor an abort costs the windows, and nothing has to be flushed when a partition is taken away.
@@ -73,21 +73,10 @@ class Ownership:
 
 
 def group_consumer(settings: KafkaSettings, **options: object) -> KafkaConsumer:
-    """A consumer that sees only committed records and offsets, and commits nothing by itself."""
-    return connect(
-        KafkaConsumer,
-        settings,
-        group_id=settings.group,
-        isolation_level="read_committed",
-        enable_auto_commit=False,
-        auto_offset_reset="earliest",
-        allow_auto_create_topics=False,
-        metrics_enabled=False,
-        **options,
-    )
+    return connect(KafkaConsumer, settings, group_id=settings.group, **options)
 
 
-def fetch_bookmark(consumer: KafkaConsumer, partition: TopicPartition, timeout: float) -> CommittedOffset | None:
+def fetch_committed(consumer: KafkaConsumer, partition: TopicPartition, timeout: float) -> CommittedOffset | None:
     """Waits for any open transaction that holds an offset of the partition. Raises KafkaTimeoutError."""
     # kafka-python keeps the answer to a call that timed out, and gives it to the next call however late that comes.
     consumer.committed(partition, timeout_ms=timeout * 1000)

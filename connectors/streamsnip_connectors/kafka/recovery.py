@@ -13,17 +13,17 @@ from kafka.errors import KafkaTimeoutError
 from streamsnip_connectors.kafka.background import Background
 from streamsnip_connectors.kafka.changelog import State, StateLost, read_state, state_consumer
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, explained
-from streamsnip_connectors.kafka.ownership import GroupOptions, Ownership, fetch_bookmark
+from streamsnip_connectors.kafka.ownership import GroupOptions, Ownership, fetch_committed
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
 
-BOOKMARK_SECONDS = 1.0
+OFFSET_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
 class Recovered:
-    claim: Ownership
+    ownership: Ownership
     offset: int
     state: State = field(default_factory=dict)
     leftovers: list[bytes] | None = None
@@ -39,13 +39,13 @@ class Recovery:
         self._thread = Background("recovery", self._step, lambda: self._consumer.close(timeout_ms=1000))
         self._thread.start()
 
-    def request(self, claim: Ownership) -> None:
-        self._wanted.put(claim)
+    def request(self, ownership: Ownership) -> None:
+        self._wanted.put(ownership)
 
     def finished(self) -> Iterator[Recovered]:
         self._thread.check()
         while not self._done.empty():
-            if not (recovered := self._done.get()).claim.revoked:
+            if not (recovered := self._done.get()).ownership.revoked:
                 yield recovered
 
     def close(self) -> None:
@@ -53,55 +53,57 @@ class Recovery:
 
     def _step(self) -> None:
         with suppress(Empty):
-            claim = self._wanted.get(timeout=0.1)
+            ownership = self._wanted.get(timeout=0.1)
             try:
-                with explained(self._settings, f"restore partition {claim.partition}"):
-                    self._attempt(claim)
+                with explained(self._settings, f"restore partition {ownership.partition}"):
+                    self._attempt(ownership)
             except KafkaUnavailable:
-                self._wanted.put(claim)
+                self._wanted.put(ownership)
                 raise
 
-    def _attempt(self, claim: Ownership) -> None:
-        if claim.revoked:
+    def _attempt(self, ownership: Ownership) -> None:
+        if ownership.revoked:
             return
-        partition = TopicPartition(self._settings.topics.input, claim.partition)
+        partition = TopicPartition(self._settings.topics.input, ownership.partition)
         try:
-            claim.committed = fetch_bookmark(self._consumer, partition, BOOKMARK_SECONDS)
+            ownership.committed = fetch_committed(self._consumer, partition, OFFSET_SECONDS)
         except KafkaTimeoutError:
             # The last owner's transaction is still open. Other partitions need not wait for it.
-            self._wanted.put(claim)
+            self._wanted.put(ownership)
             return
-        if claim.committed is None:
-            recovered = self._afresh(claim, self._first_offset(partition))
+        if ownership.committed is None:
+            recovered = self._afresh(ownership, self._first_offset(partition))
         else:
-            recovered = self._resumed(claim, claim.committed.offset, claim.committed.state_end, partition)
+            recovered = self._resumed(ownership, ownership.committed.offset, ownership.committed.state_end, partition)
         if not self._thread.stopping.is_set():
             self._done.put(recovered)
 
-    def _resumed(self, claim: Ownership, offset: int, state_end: int | None, partition: TopicPartition) -> Recovered:
-        place = {"partition": claim.partition}
+    def _resumed(
+        self, ownership: Ownership, offset: int, state_end: int | None, partition: TopicPartition
+    ) -> Recovered:
+        place = {"partition": ownership.partition}
         oldest = self._consumer.beginning_offsets([partition])[partition]
         if oldest > offset:
             log.error("input was deleted before it could be read", extra=place | {"records": oldest - offset})
         if state_end is None:
             log.warning("the offset was set by another tool, so the windows start empty", extra=place)
-            return self._afresh(claim, offset)
+            return self._afresh(ownership, offset)
         try:
-            state = self._read(claim, state_end)
+            state = self._read(ownership, state_end)
         except StateLost:
             log.error("the state topic has lost its records, so the windows start empty", extra=place)
-            return self._afresh(claim, offset)
-        claim.state_end = state_end
-        return Recovered(claim, offset, state)
+            return self._afresh(ownership, offset)
+        ownership.state_end = state_end
+        return Recovered(ownership, offset, state)
 
-    def _afresh(self, claim: Ownership, offset: int) -> Recovered:
-        return Recovered(claim, offset, leftovers=list(self._read(claim, None)))
+    def _afresh(self, ownership: Ownership, offset: int) -> Recovered:
+        return Recovered(ownership, offset, leftovers=list(self._read(ownership, None)))
 
-    def _read(self, claim: Ownership, end: int | None) -> State:
+    def _read(self, ownership: Ownership, end: int | None) -> State:
         def wanted() -> bool:
-            return not claim.revoked and not self._thread.stopping.is_set()
+            return not ownership.revoked and not self._thread.stopping.is_set()
 
-        return read_state(self._consumer, self._settings, claim.partition, end, wanted)
+        return read_state(self._consumer, self._settings, ownership.partition, end, wanted)
 
     def _first_offset(self, partition: TopicPartition) -> int:
         start = self._options.start

@@ -1,4 +1,4 @@
-"""The daemon's sink: checkpoints go into transactions, on a thread of their own. `claims` has the theory."""
+"""The daemon's sink: checkpoints go into transactions, on a thread of their own. `ownership` has the theory."""
 
 import logging
 import threading
@@ -17,7 +17,7 @@ from streamsnip_connectors.kafka.ownership import (
     CommittedOffset,
     GroupOptions,
     Ownership,
-    fetch_bookmark,
+    fetch_committed,
     group_consumer,
 )
 from streamsnip_connectors.kafka.settings import KafkaSettings
@@ -28,22 +28,22 @@ log = logging.getLogger(__name__)
 TRANSACTION_BYTES = 4 << 20
 """A transaction takes no further checkpoint once it is this large, and does not wait for `commit_every`."""
 LONGEST_TIMEOUT = 600.0
-BOOKMARK_SECONDS = 5.0
+OFFSET_SECONDS = 5.0
 
 _HOPELESS = (errors.AuthorizationError, errors.MessageSizeTooLargeError, errors.InvalidRecordError)
 
 
 @dataclass(eq=False)
 class _Ledger:
-    """A claim's checkpoints that are not known to be committed, each with its size."""
+    """A partition's checkpoints that are not known to be committed, each with its size."""
 
-    claim: Ownership
+    ownership: Ownership
     queue: deque[tuple[Checkpoint, int]] = field(default_factory=deque)
     verified: ConsumerGroupMetadata | None = None
-    """The membership under which Kafka was last seen to hold `claim.committed`."""
+    """The membership under which Kafka was last seen to hold `ownership.committed`."""
     sent: int = 0
     """How many of the queue were in the last transaction."""
-    bookmark: CommittedOffset | None = None
+    attempted: CommittedOffset | None = None
     """What Kafka holds if that transaction went through."""
 
 
@@ -69,16 +69,16 @@ class KafkaSink:
         self._thread.start()
 
     def regroup(self, membership: ConsumerGroupMetadata | None, keep: Collection[Ownership]) -> None:
-        """Commit under `membership` from now on, or hold back while it is None. Claims not kept lose their queues."""
+        """Commit under `membership`, or hold back while it is None. Only the queues of `keep` are kept."""
         with self._lock:
-            for partition in [number for number, ledger in self._ledgers.items() if ledger.claim not in keep]:
+            for partition in [number for number, ledger in self._ledgers.items() if ledger.ownership not in keep]:
                 self.waiting_bytes -= sum(size for _, size in self._ledgers.pop(partition).queue)
             self._membership = membership
             self._lock.notify()
 
-    def admit(self, claim: Ownership) -> None:
+    def admit(self, ownership: Ownership) -> None:
         with self._lock:
-            self._ledgers[claim.partition] = _Ledger(claim)
+            self._ledgers[ownership.partition] = _Ledger(ownership)
 
     def commit(self, checkpoint: Checkpoint) -> None:
         size = RECORD_OVERHEAD + sum(map(size_of, checkpoint.outbound))
@@ -98,7 +98,7 @@ class KafkaSink:
             self._reopen()
         with self._lock:
             membership = self._membership
-            ledgers = [ledger for ledger in self._ledgers.values() if ledger.queue and not ledger.claim.outdated]
+            ledgers = [ledger for ledger in self._ledgers.values() if ledger.queue and not ledger.ownership.outdated]
             if not (membership and ledgers):
                 self._lock.wait(0.1)
                 return
@@ -121,30 +121,32 @@ class KafkaSink:
 
     def _verify(self, ledger: _Ledger, membership: ConsumerGroupMetadata) -> bool:
         """Whether the ledger's queue follows on from what is committed."""
-        claim = ledger.claim
+        ownership = ledger.ownership
         if ledger.verified != membership:
-            partition = TopicPartition(self._settings.topics.input, claim.partition)
+            partition = TopicPartition(self._settings.topics.input, ownership.partition)
             with explained(self._settings, "read the group's offsets"):
-                found = fetch_bookmark(self._consumer, partition, BOOKMARK_SECONDS)
-            if ledger.bookmark and found == ledger.bookmark:
+                found = fetch_committed(self._consumer, partition, OFFSET_SECONDS)
+            if ledger.attempted and found == ledger.attempted:
                 self._confirm(ledger)
-            claim.outdated = found != claim.committed
+            ownership.outdated = found != ownership.committed
             ledger.verified = membership
-        return not claim.outdated
+        return not ownership.outdated
 
     def _transact(self, ledgers: list[_Ledger], membership: ConsumerGroupMetadata) -> None:
         taken, started = self._take(ledgers), time.monotonic()
         try:
             self._transactions.begin()
-            ends = self._transactions.send({ledger.claim.partition: _merged(batch) for ledger, batch in taken.items()})
-            bookmarks = {}
+            ends = self._transactions.send(
+                {ledger.ownership.partition: _merged(batch) for ledger, batch in taken.items()}
+            )
+            committing = {}
             for ledger, batch in taken.items():
-                claim = ledger.claim
-                bookmarks[claim.partition] = CommittedOffset.new(
-                    batch[-1].offset, ends.get(claim.partition, claim.state_end)
+                ownership = ledger.ownership
+                committing[ownership.partition] = CommittedOffset.new(
+                    batch[-1].offset, ends.get(ownership.partition, ownership.state_end)
                 )
-                ledger.sent, ledger.bookmark = len(batch), bookmarks[claim.partition]
-            self._transactions.commit(bookmarks, membership)
+                ledger.sent, ledger.attempted = len(batch), committing[ownership.partition]
+            self._transactions.commit(committing, membership)
         except errors.KafkaError as error:
             self._give_up(list(taken), time.monotonic() - started)
             raise self._explain(error) from error
@@ -163,13 +165,13 @@ class KafkaSink:
                         taken.setdefault(ledger, []).append(checkpoint)
                         total += size
                 if ledger in taken and self._holds(ledger):
-                    self._ledgers[ledger.claim.partition] = self._ledgers.pop(ledger.claim.partition)
+                    self._ledgers[ledger.ownership.partition] = self._ledgers.pop(ledger.ownership.partition)
         return taken
 
     def _confirm(self, ledger: _Ledger) -> None:
-        assert ledger.bookmark
-        ledger.claim.committed, ledger.claim.state_end = ledger.bookmark, ledger.bookmark.state_end or 0
-        ledger.bookmark = None
+        assert ledger.attempted
+        ledger.ownership.committed, ledger.ownership.state_end = ledger.attempted, ledger.attempted.state_end or 0
+        ledger.attempted = None
         with self._lock:
             held = self._holds(ledger)
             done = [ledger.queue.popleft() for _ in range(ledger.sent)]
@@ -178,10 +180,10 @@ class KafkaSink:
             self._published(checkpoint.outbound)
 
     def _holds(self, ledger: _Ledger) -> bool:
-        return self._ledgers.get(ledger.claim.partition) is ledger
+        return self._ledgers.get(ledger.ownership.partition) is ledger
 
     def _give_up(self, ledgers: list[_Ledger], seconds: float) -> None:
-        """The outcome is unknown until a new producer has settled it and the bookmarks have been read."""
+        """The outcome is unknown until a new producer has settled it and the offsets have been read."""
         self._unsettled = True
         self._aborted()
         for ledger in ledgers:

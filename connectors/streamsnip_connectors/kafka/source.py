@@ -36,7 +36,7 @@ class KafkaSource:
         self._settings, self._sink, self._settle = settings, sink, settle
         self._topic = settings.topics.input
         self._membership: ConsumerGroupMetadata | None = None
-        self._claims: dict[int, Ownership] = {}
+        self._ownerships: dict[int, Ownership] = {}
         self._next: dict[int, int] = {}
         """The next offset of each recovered partition."""
         self._ticked: dict[int, float] = {}
@@ -61,11 +61,11 @@ class KafkaSource:
 
     @property
     def owned(self) -> int:
-        return len(self._claims)
+        return len(self._ownerships)
 
     @property
     def recovering(self) -> int:
-        return len(self._claims) - len(self._next)
+        return len(self._ownerships) - len(self._next)
 
     @property
     def waiting_for(self) -> str | None:
@@ -133,10 +133,10 @@ class KafkaSource:
     def _rebalance(self, membership: ConsumerGroupMetadata) -> list[Revoked]:
         """What was fetched around a rebalance is dropped, since a partition may have been lost, regained and reset."""
         assigned = {each.partition for each in self._consumer.assignment()}
-        gone, new = sorted(self._claims.keys() - assigned), sorted(assigned - self._claims.keys())
+        gone, new = sorted(self._ownerships.keys() - assigned), sorted(assigned - self._ownerships.keys())
         notices = [Revoked(number) for number in gone if self._release(number)]
         for number in new:
-            self._claim(number)
+            self._take_on(number)
         for number in assigned:
             self._consumer.seek(TopicPartition(self._topic, number), self._next.get(number, 0))
         self._regroup(membership)
@@ -145,30 +145,30 @@ class KafkaSource:
         return notices
 
     def _restart_outdated(self) -> Iterator[Revoked]:
-        for number in [number for number, claim in self._claims.items() if claim.outdated]:
+        for number in [number for number, ownership in self._ownerships.items() if ownership.outdated]:
             log.warning("another instance has committed in the meantime; restoring", extra={"partition": number})
             self._release(number)
-            self._claim(number)
+            self._take_on(number)
             self._regroup(self._membership)
             yield Revoked(number)
 
-    def _claim(self, number: int) -> None:
-        self._claims[number] = Ownership(number)
-        self._recovery.request(self._claims[number])
+    def _take_on(self, number: int) -> None:
+        self._ownerships[number] = Ownership(number)
+        self._recovery.request(self._ownerships[number])
 
     def _release(self, number: int) -> bool:
         """Returns whether the loop had been given the partition."""
-        self._claims.pop(number).revoked = True
+        self._ownerships.pop(number).revoked = True
         return self._next.pop(number, None) is not None
 
     def _regroup(self, membership: ConsumerGroupMetadata | None) -> None:
         self._membership = membership
-        self._sink.regroup(membership, self._claims.values())
+        self._sink.regroup(membership, self._ownerships.values())
 
     def _recovered(self) -> Iterator[Assigned]:
         for recovered in self._recovery.finished():
-            number, offset = recovered.claim.partition, recovered.offset
-            self._sink.admit(recovered.claim)
+            number, offset = recovered.ownership.partition, recovered.offset
+            self._sink.admit(recovered.ownership)
             if recovered.leftovers is not None:
                 # Committed even with no input, or a later start would count one window back anew and skip records.
                 tombstones = [Outbound(Kind.STATE, key, None) for key in recovered.leftovers]

@@ -55,13 +55,9 @@ class Transactions:
             self._settings,
             transactional_id=self._id,
             transaction_timeout_ms=round(timeout * 1000),
-            allow_auto_create_topics=False,
             linger_ms=20,
-            batch_size=256 << 10,
-            max_request_size=100 << 20,  # The topic's own limit is the one that counts.
             max_block_ms=OPEN_SECONDS * 1000,
             retry_backoff_ms=25,
-            metrics_enabled=False,
         )
         self._producer.init_transactions()
 
@@ -85,10 +81,10 @@ class Transactions:
             raise KafkaError("the broker did not say where it wrote a repeated batch")
         return ends
 
-    def commit(self, bookmarks: Mapping[int, CommittedOffset], membership: ConsumerGroupMetadata) -> None:
+    def commit(self, committing: Mapping[int, CommittedOffset], membership: ConsumerGroupMetadata) -> None:
         offsets = {
-            TopicPartition(self._settings.topics.input, partition): OffsetAndMetadata(*bookmark, -1)
-            for partition, bookmark in bookmarks.items()
+            TopicPartition(self._settings.topics.input, partition): OffsetAndMetadata(*offset, -1)
+            for partition, offset in committing.items()
         }
         producer = self._producer
         self._in_time(lambda: producer.send_offsets_to_transaction(offsets, membership))

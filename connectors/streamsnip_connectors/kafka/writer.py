@@ -26,14 +26,10 @@ class Writer:
         self._producer = connect(
             KafkaProducer,
             settings,
-            allow_auto_create_topics=False,
             linger_ms=5,
-            batch_size=256 << 10,
-            max_request_size=100 << 20,  # The topic's own limit is the one that counts.
             max_block_ms=round(min(timeout, 30) * 1000),
             request_timeout_ms=round(min(timeout / 2, 30) * 1000),
             delivery_timeout_ms=round(timeout * 1000),
-            metrics_enabled=False,
         )
 
     def send(

@@ -17,7 +17,7 @@ from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import eventually, take
 
 
-class Member:
+class GroupMember:
     """A source and a sink with no loop between them."""
 
     def __init__(self, settings, stack, transaction_timeout=10):
@@ -52,7 +52,7 @@ def settings(broker):
 @pytest.fixture
 def join(settings):
     with ExitStack() as stack:
-        yield lambda **options: Member(settings, stack, **options)
+        yield lambda **options: GroupMember(settings, stack, **options)
 
 
 def summaries(settings, last):
