@@ -11,7 +11,7 @@ from streamsnip.daemon.local import run_local
 from streamsnip.stream.records import Inbound, Kind
 from streamsnip.stream.settings import StreamSettings
 from streamsnip_connectors.kafka.reader import Reader
-from streamsnip_connectors.kafka.topics import ensure_topics
+from streamsnip_connectors.kafka.topics import DAEMON_ROLES, ensure_topics
 from streamsnip_connectors.kafka.writer import Writer
 
 START = datetime(2027, 1, 2, 10, tzinfo=UTC)
@@ -68,7 +68,7 @@ class Ward:
 
     def __init__(self, kafka):
         self.kafka, topics = kafka, kafka.topics
-        ensure_topics(kafka, ("input", "snippets", "events", "dead_letters", "state"))
+        ensure_topics(kafka, DAEMON_ROLES)
         self._kinds = {topics.snippets: Kind.SUMMARY, topics.events: Kind.EVENT, topics.dead_letters: Kind.DEAD_LETTER}
         self._reader = Reader(kafka, list(self._kinds), "beginning")
         self._writer = Writer(kafka)

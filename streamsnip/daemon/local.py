@@ -113,5 +113,5 @@ class _CallbackSink:
 
     def commit(self, checkpoint: Checkpoint) -> None:
         for record in checkpoint.outbound:
-            if record.kind is not Kind.STATE:
+            if record.kind in (Kind.SUMMARY, Kind.EVENT, Kind.DEAD_LETTER):
                 self._publish(record)

@@ -2,9 +2,22 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 _LAST_TIMESTAMP = 253_402_300_799_000  # The end of the year 9999, where datetime stops.
+
+
+class Incomplete(bytes):
+    """The value of a record that could not be read whole: as much of it as there is."""
+
+    why: str
+    size: int
+    """The whole record's bytes, or 0 if that is not known."""
+
+    def __new__(cls, start: bytes, why: str, size: int = 0) -> Self:
+        value = super().__new__(cls, start)
+        value.why, value.size = why, size
+        return value
 
 
 class Record(NamedTuple):

@@ -87,9 +87,11 @@ class SaslSettings(_Section):
 class Topics(_Section):
     input: TopicName = "streamsnip.input"
     snippets: TopicName = "streamsnip.snippets"
+    current: TopicName = "streamsnip.current"
     events: TopicName = "streamsnip.events"
     dead_letters: TopicName = "streamsnip.dead-letters"
     state: TopicName = "streamsnip.state"
+    sightings: TopicName = "streamsnip.sightings"
     jobs: TopicName = "streamsnip.jobs"
     results: TopicName = "streamsnip.results"
 

@@ -14,6 +14,7 @@ from streamsnip_connectors.kafka.settings import KafkaSettings, Topics
 log = logging.getLogger(__name__)
 
 ROLES = tuple(Topics.model_fields)
+DAEMON_ROLES = tuple(role for role in ROLES if role not in ("jobs", "results"))
 MESSAGE_BYTES = 1 << 20
 """Every topic but the input must take a message of this size. Kafka's default does."""
 HEADER_ROOM = 1 << 16
@@ -89,6 +90,8 @@ def _wanted(role: str, settings: KafkaSettings, source: _Topic | None) -> _Topic
     configs = {"cleanup.policy": "delete", "max.message.bytes": str(size)}
     if role == "state":
         return _Topic(source.partitions, configs | _STATE_CONFIGS)
+    if role in ("current", "sightings"):
+        return _Topic(1 if role == "sightings" else settings.partitions, configs | _STATE_CONFIGS)
     if role in _RETENTION_DAYS:
         return _Topic(1, configs | {"retention.ms": str(_RETENTION_DAYS[role] * 86_400_000)})
     return _Topic(1 if role == "dead_letters" else settings.partitions, configs)

@@ -33,7 +33,13 @@ class Transactions:
     def __init__(self, settings: KafkaSettings, timeout: float) -> None:
         self._settings, self._id = settings, f"{settings.group}.{uuid4().hex}"
         topics = settings.topics
-        self._topics = {Kind.SUMMARY: topics.snippets, Kind.EVENT: topics.events, Kind.DEAD_LETTER: topics.dead_letters}
+        self._topics = {
+            "summary": topics.snippets,
+            "current": topics.current,
+            "event": topics.events,
+            "dead_letter": topics.dead_letters,
+            "sighting": topics.sightings,
+        }
         self._prefix = key_prefix(settings)
         self._longest_dead_letter = message_limit(settings, topics.dead_letters) - DEAD_LETTER_ROOM
         self._producer: Any = None

@@ -41,9 +41,9 @@ class Writer:
         headers: Iterable[tuple[str, bytes | None]] = (),
         partition: int | None = None,
         timestamp: int | None = None,
-    ) -> None:
-        """`timestamp` is in milliseconds since 1970, and now by default."""
-        listed = [(name, content or b"") for name, content in headers]
+    ) -> Any:
+        """Returns kafka-python's future. `timestamp` is in milliseconds since 1970, and now by default."""
+        listed = [(name.encode(errors="replace").decode(), content or b"") for name, content in headers]
         size = _RECORD_OVERHEAD + len(value or b"") + len(key or b"") + sum(len(content) for _, content in listed)
         while self._waiting and (self._waiting[0][0].is_done or self.waiting_bytes + size > self._buffer_bytes):
             self._await_oldest()
@@ -53,6 +53,7 @@ class Writer:
             future = self._producer.send(topic, value, key, listed, partition, timestamp)
         self._waiting.append((future, topic, size))
         self.waiting_bytes += size
+        return future
 
     def flush(self) -> None:
         """Returns once the broker has everything sent so far."""

@@ -50,7 +50,7 @@ def _run(config: "Config") -> None:
         from streamsnip_connectors.feeds import decoder_for
         from streamsnip_connectors.kafka.sink import KafkaSink
         from streamsnip_connectors.kafka.source import KafkaSource
-        from streamsnip_connectors.kafka.topics import ensure_topics
+        from streamsnip_connectors.kafka.topics import DAEMON_ROLES, ensure_topics
 
         configure_logs(config.logs)
         kafka, daemon, options = config.kafka, config.daemon, group_options(config)
@@ -62,7 +62,7 @@ def _run(config: "Config") -> None:
             stack.enter_context(serve_health(config.http, health, metrics))
             log = logging.getLogger(__name__)
             log.info("connecting", extra={"bootstrap": kafka.bootstrap, "group": kafka.group})
-            ensure_topics(kafka, ("input", "snippets", "events", "dead_letters", "state"))
+            ensure_topics(kafka, DAEMON_ROLES)
             stack.enter_context(serving_jobs(kafka, config.jobs))
             sink = KafkaSink(kafka, options, partial(note_published, metrics), metrics.aborts.inc)
             stack.enter_context(closing(sink))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from pydantic import Field
 
@@ -16,7 +16,7 @@ from streamsnip.basics.settings import Duration, Settings
 from streamsnip.errors import StreamsnipError
 
 if TYPE_CHECKING:
-    from streamsnip.daemon.monitoring.metrics import Metrics
+    from prometheus_client import CollectorRegistry, Gauge
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,13 @@ class HttpSettings(Settings):
     """0 takes any free port, which the log then names."""
     stalled_after: Duration = 300.0
     """How long the main loop may stand still before /healthz fails."""
+
+
+class Measured(Protocol):
+    """A service's metrics."""
+
+    registry: "CollectorRegistry"
+    ready: "Gauge"
 
 
 class Health:
@@ -71,7 +78,7 @@ class _Server(ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
 
-    def __init__(self, settings: HttpSettings, health: Health, metrics: "Metrics") -> None:
+    def __init__(self, settings: HttpSettings, health: Health, metrics: Measured) -> None:
         self.address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
         self.health, self.metrics = health, metrics
         super().__init__((settings.host, settings.port), _Handler)
@@ -110,7 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serve_health(settings: HttpSettings, health: Health, metrics: "Metrics") -> Iterator[int | None]:
+def serve_health(settings: HttpSettings, health: Health, metrics: Measured) -> Iterator[int | None]:
     """Serves on a thread of its own for the length of the block. Gives the port, or None if HTTP is off."""
     metrics.ready.set_function(lambda: health.why_not_ready() is None)
     if not settings.enabled:

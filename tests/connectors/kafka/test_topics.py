@@ -26,6 +26,7 @@ def test_state_and_dead_letters_are_sized_after_the_input_that_exists(kafka_sett
     topics = kafka_settings.topics
     create(admin, topics.input, 5, {"max.message.bytes": "3000000"})
     expected = {"input": 5, "state": 5, "snippets": 2, "events": 2, "dead_letters": 1, "jobs": 1, "results": 1}
+    expected |= {"current": 2, "sightings": 1}
     assert ensure_topics(kafka_settings) == expected
     assert config(admin, topics.state, "cleanup.policy") == "compact"
     assert config(admin, topics.snippets, "cleanup.policy") == "delete"
