@@ -28,7 +28,7 @@ def page(browser):
     with browser.new_context(viewport={"width": 1920, "height": 1080}, timezone_id="UTC") as context:
         context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         own = ("http://127.0.0.1:", "file:", "data:")
