@@ -7,8 +7,12 @@ from pydantic import AwareDatetime, Field
 from streamsnip.messages.base import Message
 from streamsnip.messages.change import ChangeMessage
 
-EventKind = Literal["change", "silent", "resumed", "window_closed", "unusable_settings", "refused", "fault"]
-CloseReason = Literal["new_session", "new_rate", "new_unit", "gap", "clock_jump", "expired", "fault"]
+EventKind = Literal[
+    "change", "gap", "silent", "resumed", "window_closed", "unusable_settings", "refused", "split", "fault"
+]
+CloseReason = Literal[
+    "new_session", "discharged", "new_rate", "new_unit", "gap", "clock_jump", "expired", "moved", "state_lost", "fault"
+]
 
 
 class EventMessage(Message):
@@ -27,5 +31,7 @@ class EventMessage(Message):
     """One sentence for people. It never holds samples."""
     reason: CloseReason | None = None
     """Set for `window_closed`."""
+    until: AwareDatetime | None = None
+    """Set for `gap`, which lasted from `time` until then."""
     change: ChangeMessage | None = None
     """Set for `change`."""

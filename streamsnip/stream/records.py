@@ -24,11 +24,13 @@ class Kind(StrEnum):
     STATE = "state"
     CURRENT = "current"
     """A copy of a stream's newest summary, for a compacted topic. It is deleted when the window closes."""
+    SIGHTING = "sighting"
+    """Tells the other instances in which partition a source was seen."""
 
     @property
     def compacted(self) -> bool:
         """Whether only the newest record of each key counts, and None deletes it. The other kinds are messages."""
-        return self in (Kind.STATE, Kind.CURRENT)
+        return self in (Kind.STATE, Kind.CURRENT, Kind.SIGHTING)
 
 
 class Cause(StrEnum):

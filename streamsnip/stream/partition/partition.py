@@ -80,9 +80,10 @@ class PartitionStreams:
             except (KeyError, TypeError, ValueError):
                 self._pending.sessions[name] = None
 
-    def accept(self, inbound: Inbound) -> None:
+    def accept(self, inbound: Inbound) -> list[Piece]:
+        """Take in one record, and return the pieces that went to a stream, named as they are published."""
         self._pending.nbytes += OVERHEAD + len(inbound.value or b"")
-        refusal = None
+        refusal, routed = None, []
         try:
             pieces = decode_within_limits(self._decoder, inbound, self._settings)
             if isinstance(pieces, PartlyRead):
@@ -90,6 +91,7 @@ class PartitionStreams:
             for piece in pieces:
                 try:
                     self._route(piece, inbound)
+                    routed.append(piece)
                 except Rejected as rejected:
                     refusal = refusal or (rejected.cause, rejected.detail)
         except Rejected as rejected:
@@ -97,7 +99,23 @@ class PartitionStreams:
         except Exception as error:
             refusal = Cause.FAULT, describe_fault(error)
         if refusal:
-            self._emit(dead_letter(inbound, *refusal))
+            self.emit(dead_letter(inbound, *refusal))
+        return routed
+
+    def emit(self, output: Outbound) -> None:
+        """Publish this with the next batch, after all that comes of the records accepted so far."""
+        self._turn += 1
+        self._pending.outputs.append((self._turn, output))
+
+    def names(self) -> set[tuple[str, str]]:
+        """The source and channel of each stream."""
+        return {(name, channel) for name, source in self._sources.items() for channel in source.members}
+
+    def close_moved(self, source: str, channel: str) -> None:
+        """Forget a stream, if it is here, because it now arrives in another partition."""
+        if source in self._sources and (member := self._sources[source].members.get(channel)):
+            self._remove(member, "moved")
+            self._forget_if_empty(source)
 
     def tick(self, now: float) -> None:
         """Notice silence. `now` is the wall time in seconds; give it only while caught up with the input."""
@@ -185,7 +203,7 @@ class PartitionStreams:
             if name not in self._refused and len(self._refused) < _REFUSALS_REMEMBERED:
                 self._refused.add(name)
                 detail = f"its chunks are being dead-lettered: {refusal.detail}"
-                self._emit(member.stream.publisher.event("refused", piece.session, piece.start, detail))
+                self.emit(member.stream.publisher.event("refused", piece.session, piece.start, detail))
             raise
         self._refused.discard(name)
 
@@ -196,7 +214,7 @@ class PartitionStreams:
         except Exception as error:
             self._pending.tombstones += [stream_record(name, channel, part, None) for part in stored]
             detail = f"the window was lost, since its stored state is damaged: {describe_fault(error)}"
-            self._emit(Publisher(name, channel).event("fault", None, 0, detail))
+            self.emit(Publisher(name, channel).event("fault", None, 0, detail))
             return
         self._sources.setdefault(name, _Source()).members[channel] = member
         member.rest()
@@ -230,7 +248,3 @@ class PartitionStreams:
     ) -> None:
         self._turn += 1
         self._pending.steps.setdefault(member, []).append(Step(self._turn, action, arrival))
-
-    def _emit(self, output: Outbound) -> None:
-        self._turn += 1
-        self._pending.outputs.append((self._turn, output))

@@ -24,6 +24,8 @@ _WHY_CLOSED: dict[CloseReason, str] = {
     "gap": "the stream went on after a long gap",
     "clock_jump": "the stream's clock jumped back",
     "expired": "the stream was silent for longer than expire_after",
+    "discharged": "the session was ended by a discharge",
+    "moved": "the stream now arrives in another partition",
     "fault": "of a fault in streamsnip",
 }
 
