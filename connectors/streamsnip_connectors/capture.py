@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
+from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 from streamsnip_connectors.kafka.record import Record
 
@@ -28,10 +29,8 @@ class CaptureWriter:
     """Creates `path`, readable by its owner alone since it holds patient data. An existing file is never replaced."""
 
     def __init__(self, path: Path, topic: str, partitions: int) -> None:
-        try:
+        with file_errors("create", path):
             self._file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-        except OSError as error:
-            raise InputError(f"cannot create {path}: {error.strerror}") from error
         # Level 1: recording must keep up with a whole ward, and higher levels gain little on digits.
         self._gzip = gzip.GzipFile("", "wb", 1, self._file, mtime=0)
         self.count = 0
@@ -115,16 +114,14 @@ class Capture:
         return Record(self.topic, *place, _bytes(line["key"]), _bytes(line["value"]), headers)
 
     def _lines(self) -> Iterator[bytes]:
-        try:
-            with gzip.open(self.path) as file:
+        with file_errors("read", self.path), gzip.open(self.path) as file:
+            try:
                 while (line := file.readline(LONGEST_LINE)).endswith(b"\n"):
                     yield line
-        except EOFError:
-            return
-        except (gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{self.path} is damaged, or is not a capture: {error}") from error
-        except OSError as error:
-            raise InputError(f"cannot read {self.path}: {error.strerror}") from error
+            except EOFError:
+                return
+            except (gzip.BadGzipFile, zlib.error) as error:
+                raise InputError(f"{self.path} is damaged, or is not a capture: {error}") from error
         if len(line) == LONGEST_LINE:
             raise InputError(f"{self.path} has a line of more than {LONGEST_LINE >> 20} MiB")
 

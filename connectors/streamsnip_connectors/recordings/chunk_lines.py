@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,18 +13,21 @@ import numpy as np
 
 from streamsnip.basics.arrays import Samples
 from streamsnip.basics.runs import MAX_MISSING_SAMPLES
+from streamsnip.basics.settings import LONGEST_DURATION
 from streamsnip.errors import InputError
 from streamsnip.stream.decoding import Piece, decode_chunk
-from streamsnip.stream.records import Rejected
-from streamsnip.stream.times import SECOND, span, to_datetime
+from streamsnip.stream.records import Cause, Inbound, Rejected
+from streamsnip.stream.settings import ChannelSettings
+from streamsnip.stream.timeline.arrivals import Arrival
+from streamsnip.stream.timeline.outcomes import Dropped, Grew, Opened, Outcomes
+from streamsnip.stream.timeline.placing import Timeline
+from streamsnip.stream.times import to_datetime
 from streamsnip_connectors.capture import Capture, is_capture
 from streamsnip_connectors.json_lines import numbered_lines
 from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
 from streamsnip_connectors.recordings.spool import Spool
 
-_JITTER = SECOND // 4
-_DRIFT = 0.04
-_MOST_STRAYS = 2
+_SAMPLES_KEPT = 1 << 18  # How far back a repeat is recognised.
 
 
 class ChannelIdentity(NamedTuple):
@@ -53,9 +57,10 @@ class ChunkRecording(Recording):
                 stream = ChannelIdentity(piece.source, piece.channel, piece.session, piece.rate, piece.unit)
                 stored[stream].extend((piece.start, self._spool.rows, len(piece.values)))
                 self._spool.append(piece.values)
-            parts = [(stream, part) for stream, chunks in stored.items() for part in _parts(chunks, stream.rate)]
-            streams = [stream for stream, _ in parts]
-            self._placed = [_place(part, stream.rate) for stream, part in parts]
+            parts = [
+                (stream, part) for stream, chunks in stored.items() for part in _windows(stream, chunks, self._spool)
+            ]
+            streams, self._placed = [stream for stream, _ in parts], [part for _, part in parts]
             channels = [
                 Channel(index, title, stream.unit, stream.rate, to_datetime(placed.start), _length(placed))
                 for index, (stream, title, placed) in enumerate(
@@ -89,27 +94,40 @@ def _pieces(path: Path, name: str) -> Iterator[Piece]:
             raise InputError(f"{name}, line {number}: this is not a chunk: {rejected.detail}") from None
 
 
-def _parts(stored: "array[int]", rate: float) -> list[np.ndarray]:
-    """A stream's chunks in time order, parted at holes beyond all use. A chunk or two out there are strays."""
+def _windows(stream: ChannelIdentity, stored: "array[int]", spool: Spool) -> list[Placed]:
+    """A stream's chunks where the daemon's timeline puts them, with no end to the window."""
     chunks = np.array(stored).reshape(-1, 3)
-    chunks = chunks[np.argsort(chunks[:, 0], kind="stable")]
-    far = np.diff(chunks[:, 0]) / SECOND * rate > MAX_MISSING_SAMPLES
-    parts = np.split(chunks, np.flatnonzero(far) + 1)
-    return [part for part in parts if len(part) > _MOST_STRAYS] or parts
+    windows, clashed = _place(stream, chunks[np.argsort(chunks[:, 0], kind="stable")], spool, reorder="1ms")
+    # Two stretches claim the same time, as after a clock was set back. Only the file's order tells them apart.
+    return _place(stream, chunks, spool)[0] if clashed else windows
 
 
-def _place(chunks: np.ndarray, rate: float) -> Placed:
-    """Each chunk follows the one before, give or take jitter. Repeats are trimmed and holes kept."""
-    placed, length, end = array("q"), 0, int(chunks[0, 0])
-    for start, row, count in map(np.ndarray.tolist, chunks):
-        lasting = span(count, rate)
-        follows = abs(start - end) < min(_JITTER + _DRIFT * lasting, lasting / 2)
-        hole = 0 if follows else round((start - end) * rate / SECOND)
-        known = max(0, -hole)
-        if known < count:
-            placed.extend((length + max(0, hole), row + known, count - known))
-            length, end = length + hole + count, start + lasting
-    return Placed(int(chunks[0, 0]), np.array(placed).reshape(-1, 3))
+def _place(stream: ChannelIdentity, chunks: np.ndarray, spool: Spool, **settings: str) -> tuple[list[Placed], bool]:
+    longest = timedelta(seconds=min(MAX_MISSING_SAMPLES / stream.rate, LONGEST_DURATION))
+    timeline = Timeline(ChannelSettings.model_validate({"window": longest, "max_gap": longest, **settings}))
+
+    def outcomes() -> Outcomes:
+        for start, row, count in map(np.ndarray.tolist, chunks):
+            piece = Piece(stream.source, stream.channel, start, stream.rate, spool.read(0, row, row + count))
+            yield from timeline.offer(Arrival(piece, Inbound(None, None, offset=row)))
+        yield from timeline.flush()
+
+    windows: list[tuple[int, array[int]]] = []
+    clashed = False
+    for outcome in outcomes():
+        match outcome:
+            case Opened(window):
+                windows.append((window.origin, array("q")))
+                placed = 0
+            case Grew(arrival, filler):
+                if not filler:  # What the window already had of the chunk is its beginning.
+                    new = window.count - placed
+                    windows[-1][1].extend((placed, arrival.inbound.offset + len(arrival.piece.values) - new, new))
+                placed = window.count
+                window.keep_last(_SAMPLES_KEPT)
+            case Dropped(cause=Cause.LATE):
+                clashed = True
+    return [Placed(start, np.array(rows).reshape(-1, 3)) for start, rows in windows], clashed
 
 
 def _length(placed: Placed) -> int:

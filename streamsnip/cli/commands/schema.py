@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from streamsnip.basics.files import file_errors
 from streamsnip.cli.options.service import config_options
-from streamsnip.errors import InputError
 
 if TYPE_CHECKING:
     from streamsnip.config import Config
@@ -33,10 +33,8 @@ def command(name: str | None, output: Path | None, config: "Config") -> None:
     if output is None:
         click.echo(text(name or "asyncapi"), nl=False)
         return
-    try:
+    with file_errors("write", output):
         output.mkdir(parents=True, exist_ok=True)
         for each in [name] if name else NAMES:
             (output / f"{each}.json").write_text(text(each))
             click.echo(output / f"{each}.json")
-    except OSError as error:
-        raise InputError(f"cannot write {error.filename or output}: {error.strerror}") from error

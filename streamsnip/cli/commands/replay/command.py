@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from streamsnip.cli.commands.replay.options import Overrides, ReplayOptions, Speed, override_options, shaping_options
+from streamsnip.cli.commands.replay.options import Overrides, ReplayOptions, Speed, override_options, replay_options
 from streamsnip.cli.options.groups import PositiveNumber
 from streamsnip.cli.options.recording import Reading, recording_options
 from streamsnip.cli.options.service import config_options, stop_on_signals
@@ -37,7 +37,7 @@ INTERRUPTED = 130
 )
 @recording_options
 @override_options
-@shaping_options
+@replay_options
 @config_options
 def command(
     file: str,
@@ -48,7 +48,7 @@ def command(
     tolerance: float,
     reading: Reading,
     overrides: Overrides,
-    shaping: ReplayOptions,
+    options: ReplayOptions,
     config: "Config",
 ) -> None:
     """Replay a recording through the daemon's loop, or into Kafka.
@@ -63,7 +63,7 @@ def command(
     """
     if to_kafka and (expect or overrides.given):
         raise click.UsageError("--to-kafka only sends chunks: summaries, and their settings, are the daemon's")
-    if keep_sessions and shaping.session:
+    if keep_sessions and options.session:
         raise click.UsageError("give --session or --keep-sessions, not both")
 
     from streamsnip.cli.commands.replay.outlets import run_here, send_to_kafka
@@ -72,7 +72,7 @@ def command(
     from streamsnip_connectors.replay.pacing import paced
     from streamsnip_connectors.replay.plan import Replay
 
-    settings, plan = overrides.applied_to(config.streams), shaping.plan(reading)
+    settings, plan = overrides.applied_to(config.streams), options.plan(reading)
     with ExitStack() as cleanup:
         expectations = cleanup.enter_context(closing(Expectations(expect, tolerance))) if expect else None
         replay = Replay(file, cleanup, decoder_for(config.feed))

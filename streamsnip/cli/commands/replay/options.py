@@ -82,8 +82,8 @@ class ReplayOptions:
         )
 
 
-shaping_options = option_group(
-    "shaping",
+replay_options = option_group(
+    "options",
     ReplayOptions,
     click.option("--chunk", type=DURATION, default="1s", help="How much of a recording goes in one message."),
     click.option("--source", callback=_label, help="The bed's name.  [default: the file's]"),
@@ -115,6 +115,8 @@ class Overrides:
     def applied_to(self, settings: "StreamSettings") -> "StreamSettings":
         from pydantic import ValidationError
 
+        from streamsnip.basics.validation import problems_of
+
         if not self.given:
             return settings
         fields = settings.model_dump() | self.given
@@ -122,9 +124,8 @@ class Overrides:
         try:
             return type(settings).model_validate(fields)
         except ValidationError as error:
-            first = error.errors()[0]
-            place = f"{first['loc'][-1]} " if first["loc"] else ""
-            raise InputError(place + first["msg"].removeprefix("Value error, ")) from None
+            first = problems_of(error)[0]
+            raise InputError(" ".join([*first.path[-1:], first.message])) from None
 
 
 override_options = option_group(
