@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from streamsnip.errors import InputError
 from streamsnip.messages import EventMessage, SummaryMessage
-from streamsnip.ward.staleness import ENDING_KINDS, Freshness, ends
+from streamsnip.ward.stream_state import StreamName, StreamState
 from streamsnip_connectors.kafka.connection import KafkaUnavailable
 from streamsnip_connectors.kafka.reader import Reader, Start
 from streamsnip_connectors.kafka.record import Record
@@ -32,7 +32,6 @@ KEPT_SUMMARIES = 4
 KEPT_EVENTS = 100
 
 M = TypeVar("M", bound=SummaryMessage | EventMessage)
-StreamName = tuple[str, str]
 
 
 @dataclass
@@ -42,10 +41,8 @@ class Received(Generic[M]):
     message: M
     sent: datetime
     """When the daemon sent it, by the wall clock. The times inside the message are the signal's own."""
-    freshness: Freshness | None = None
-    """Set for a summary."""
-    ended: bool = False
-    """Whether an event has since said that this summary's stream fell silent or its window closed."""
+    state: StreamState
+    """Of its stream. A summary's keeps up with the events that follow it, until the next summary comes."""
 
     @property
     def stream(self) -> StreamName:
@@ -57,9 +54,14 @@ class Received(Generic[M]):
         return time.time() - self.sent.timestamp()
 
     @property
+    def ended(self) -> bool:
+        """For a summary: whether an event has since said that no other is following it."""
+        return isinstance(self.message, SummaryMessage) and self.state.interruption is not None
+
+    @property
     def stale(self) -> bool:
         """For a summary: whether, as of now, it has ended or the next one is overdue."""
-        return self.freshness is not None and (self.ended or time.time() > self.freshness.stale_at)
+        return isinstance(self.message, SummaryMessage) and self.state.status(time.time()).condition != "live"
 
 
 class Feed:
@@ -68,7 +70,7 @@ class Feed:
     def __init__(self, reader: Reader, summary_topic: str, thinned: bool) -> None:
         self._reader, self._summary_topic = reader, summary_topic
         self._history: dict[tuple[str, bytes | None], deque[Record]] | None = {} if thinned else None
-        self._endings: dict[StreamName, Received[EventMessage]] = {}
+        self.states: dict[StreamName, StreamState] = {}
         self.latest: dict[StreamName, Received[SummaryMessage]] = {}
         """The newest summary so far of each (source, channel)."""
         self.skipped = 0
@@ -123,19 +125,14 @@ class Feed:
         except ValidationError as error:
             self._skip(record, error)
             return None
-        received: Received[Any] = Received(message, record.sent)
+        stream = message.source, message.channel
+        known = self.states.get(stream) or StreamState(*stream)
+        state = self.states[stream] = known.after(message, record.timestamp / 1000)
+        received: Received[Any] = Received(message, record.sent, state)
         if isinstance(message, SummaryMessage):
-            previous = self.latest.get(received.stream)
-            received.freshness = Freshness.of(
-                message, record.timestamp / 1000, previous.freshness if previous else None
-            )
-            self.latest[received.stream] = received
-        elif message.kind in ENDING_KINDS:
-            self._endings[received.stream] = received
-        # The two topics are read independently, so either of the pair may come first.
-        summary, ending = self.latest.get(received.stream), self._endings.get(received.stream)
-        if summary and ending and ending.sent >= summary.sent and ends(ending.message, summary.message):
-            summary.ended = True
+            self.latest[stream] = received
+        elif stream in self.latest:
+            self.latest[stream].state = state
         return received
 
     def _skip(self, record: Record, error: ValidationError) -> None:

@@ -17,6 +17,8 @@ _PACES_KEPT = 5
 _PACES_NEEDED = 3
 _SLOWEST_PACE = 10.0
 _NEAR_THE_CLOCK = 120.0
+_LONGEST_BACKLOG = 12 * 3600.0
+_SLIGHT_LAG = 300.0
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,29 @@ class Freshness:
     def stale_at(self) -> float:
         return self.sent_at + INTERVALS_ALLOWED * self.interval * self._pace() + GRACE
 
+    @property
+    def behind(self) -> float | None:
+        """The seconds by which the summary trailed the clock, where that is a backlog and not a recording's date."""
+        lag = self.sent_at - self.signal_end
+        return lag if max(_SLIGHT_LAG, self.stale_at - self.sent_at) < lag < _LONGEST_BACKLOG else None
+
+    def wall_time(self, signal_time: float) -> float:
+        """When the stream was at `signal_time`, which is near the summary's end."""
+        if follows_the_clock(self.signal_end, self.sent_at):
+            return signal_time
+        return self.sent_at + (signal_time - self.signal_end) * self._pace()
+
     def _pace(self) -> float:
         # A live stream runs in real time, however quickly the daemon has just worked through its backlog.
         if len(self.paces) < _PACES_NEEDED or abs(self.sent_at - self.signal_end) < _NEAR_THE_CLOCK:
             return 1.0
         # A fast replay comes in bursts, so its longest wait counts. One outage must not make any stream pass for slow.
         return min(max(median(self.paces), min(max(self.paces), 1.0), 0.0), _SLOWEST_PACE)
+
+
+def follows_the_clock(signal_time: float, sent_at: float) -> bool:
+    """Whether a stream's times are the wall clock's, however late the daemon got round to them."""
+    return -_NEAR_THE_CLOCK < sent_at - signal_time < _LONGEST_BACKLOG
 
 
 def ends(event: EventMessage, summary: SummaryMessage) -> bool:

@@ -1,7 +1,16 @@
 import click
 
-from streamsnip.views.terminal.messages import render_message, render_stale
+from streamsnip.views.terminal.messages import render_event, render_stale, render_summary
+from streamsnip.ward.stream_state import StreamState
 from tests.example_messages import event, summary
+
+
+def state_of(message):
+    return StreamState(message.source, message.channel).after(message, 0)
+
+
+def render_message(message, stale_for=0):
+    return render_summary(state_of(message), stale_for)
 
 
 def test_a_summary():
@@ -30,8 +39,8 @@ def test_names_cannot_drive_the_terminal_or_forge_lines():
     forged = summary(name, name, session=name, unit=name)
     texts = {
         render_message(forged): 5,
-        render_stale(forged, 60): 1,
-        render_message(event(name, name, session=name, detail=name)): 1,
+        render_stale(state_of(forged), 60): 1,
+        render_event(event(name, name, session=name, detail=name)): 1,
     }
     for text, line_count in texts.items():
         assert r"\x1b[2J" in text

@@ -1,8 +1,7 @@
 """`streamsnip tail`: print what the daemon publishes."""
 
-import sys
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,7 +10,7 @@ from streamsnip.cli.options.service import DURATION, config_options, stop_on_sig
 
 if TYPE_CHECKING:
     from streamsnip.config import Config
-    from streamsnip_connectors.client import Received, StreamName
+    from streamsnip.views.terminal.printer import Printer
     from streamsnip_connectors.kafka.reader import Start
 
 
@@ -35,6 +34,8 @@ def command(
     config: "Config",
 ) -> None:
     """Print the latest summary of each stream, then summaries and events as they come."""
+    from streamsnip.views.terminal.printer import Printer
+
     if since and from_beginning:
         raise click.UsageError("give --since or --from-beginning, not both")
     if dead_letters and (channels or as_json):
@@ -42,52 +43,16 @@ def command(
     start: Start | None = datetime.now(UTC) - timedelta(seconds=since) if since else None
     if from_beginning:
         start = "beginning"
+    printer = Printer(sources, channels, as_json)
     if dead_letters:
-        _tail_dead_letters(config, start or timedelta(hours=1), until_end, sources)
+        _tail_dead_letters(config, start or timedelta(hours=1), until_end, printer)
     else:
         # JSON has no mark for a stale summary, so a pipe gets old ones only by asking.
         start = start or ("end" if as_json and not until_end else None)
-        _tail_messages(config, start, until_end, _Printer(sources, channels, as_json))
+        _tail_messages(config, start, until_end, printer)
 
 
-def _among(name: str, wanted: tuple[str, ...]) -> bool:
-    return not wanted or name.casefold() in map(str.casefold, wanted)
-
-
-class _Printer:
-    """Prints the chosen streams' messages, and a line when a summary that it printed as live turns stale."""
-
-    def __init__(self, sources: tuple[str, ...], channels: tuple[str, ...], as_json: bool) -> None:
-        self._sources, self._channels, self._as_json = sources, channels, as_json
-        self._live: dict[StreamName, Received[Any]] = {}
-        self.printed = 0
-
-    def show(self, received: "Received[Any]") -> None:
-        from streamsnip.messages import SummaryMessage
-        from streamsnip.views.terminal.messages import render_message
-
-        message, stale = received.message, received.stale
-        if not (_among(message.source, self._sources) and _among(message.channel, self._channels)):
-            return
-        if self._as_json:
-            click.echo(message.model_dump_json(ensure_ascii=sys.stdout.isatty()))
-        else:
-            click.echo(render_message(message, received.age if stale else None))
-        self.printed += 1
-        if isinstance(message, SummaryMessage):
-            self._live[received.stream] = received
-            if stale and not self._as_json:
-                del self._live[received.stream]
-
-    def mark_stale(self) -> None:
-        from streamsnip.views.terminal.messages import render_stale
-
-        for stream in [stream for stream, received in self._live.items() if received.stale]:
-            received = self._live.pop(stream)
-            click.echo(render_stale(received.message, received.age), err=self._as_json)
-
-
-def _tail_messages(config: "Config", start: "Start | None", until_end: bool, printer: _Printer) -> None:
+def _tail_messages(config: "Config", start: "Start | None", until_end: bool, printer: "Printer") -> None:
     from streamsnip_connectors.client import Client
 
     history = None if start else summary_history(config)
@@ -103,27 +68,21 @@ def _tail_messages(config: "Config", start: "Start | None", until_end: bool, pri
             for received in feed.poll(0.2):
                 # Of the history, only the newest summaries: they say how things stand now.
                 if not opening or feed.latest.get(received.stream) is received:
-                    printer.show(received)
+                    printer.show(received.message, received.state)
             if feed.caught_up:
                 opening = False
-                printer.mark_stale()
+                printer.mark_stale(feed.states)
             notices.update(feed, must_answer=until_end)
     if until_end and not printer.printed:
         click.echo(f"No messages{' of the chosen streams' if feed.latest else ''}.", err=True)
 
 
-def _tail_dead_letters(config: "Config", start: "Start", until_end: bool, sources: tuple[str, ...]) -> None:
-    from streamsnip.views.common.wording import printable
+def _tail_dead_letters(config: "Config", start: "Start", until_end: bool, printer: "Printer") -> None:
     from streamsnip_connectors.kafka.reader import Reader
 
     topic, notices = config.kafka.topics.dead_letters, Notices(config.kafka.bootstrap)
     with Reader(config.kafka, [topic], start, wait=not until_end) as reader, stop_on_signals() as stop:
         while not (stop.is_set() or (until_end and reader.caught_up)):
             for record in reader.poll(0.2):
-                key = (record.key or b"").decode(errors="replace")
-                if _among(key, sources):
-                    facts = {name: (value or b"").decode(errors="replace") for name, value in record.headers}
-                    cause, detail, partition, offset = map(facts.get, ("cause", "detail", "partition", "offset"))
-                    line = f"{key[:200] or '(no key)'}  partition {partition} offset {offset}  {cause}: {detail}"
-                    click.echo(f"{record.sent:%Y-%m-%d %H:%M:%S}Z  {printable(line)}")
+                printer.show_dead_letter(record.key, record.headers, record.sent)
             notices.update(reader, must_answer=until_end)

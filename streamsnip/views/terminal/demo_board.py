@@ -7,12 +7,12 @@ from collections import deque
 from datetime import datetime, timedelta
 
 import click
-import numpy as np
 
 from streamsnip.messages import EventMessage, SummaryMessage
 from streamsnip.snippets.patterns.families import patterns_of
+from streamsnip.views.common.characters import sparklines
 from streamsnip.views.common.wording import percent, text_table
-from streamsnip.views.summary.text import block_shapes
+from streamsnip.ward.stream_state import StreamName, StreamState
 
 _REDRAW_SECONDS = 0.25
 _PRINT_EVERY = timedelta(minutes=2)
@@ -24,8 +24,7 @@ _UP_AND_ERASE = "\x1b[{}F\x1b[J"
 class Board:
     def __init__(self, start: datetime) -> None:
         self._start = self._now = self._printed = start
-        self._summaries: dict[tuple[str, str], SummaryMessage] = {}
-        self._silent: set[tuple[str, str]] = set()
+        self._states: dict[StreamName, StreamState] = {}
         self._in_place = sys.stdout.isatty()
         self._events: deque[str] = deque(maxlen=_EVENTS_SHOWN if self._in_place else None)
         self._lines_drawn, self._drawn_at, self._changed = 0, 0.0, False
@@ -35,16 +34,12 @@ class Board:
         if isinstance(message, SummaryMessage):
             if not self._in_place and message.window.end > self._now and self._print_is_due():
                 self.show()
-            self._summaries[stream] = message
             self._now = max(self._now, message.window.end)
         else:
             self._events.append(f"{self._clock(message.time)}  {message.source} {message.channel}: {message.detail}")
-        if isinstance(message, EventMessage) and message.kind == "silent":
-            self._silent.add(stream)
-        else:
-            self._silent.discard(stream)
+        self._states[stream] = self._states.get(stream, StreamState(*stream)).after(message, time.time())
         self._changed = True
-        round_ended = stream == next(reversed(self._summaries), None)
+        round_ended = stream == next(reversed(self._states), None)
         if self._in_place and (round_ended or time.monotonic() - self._drawn_at > _REDRAW_SECONDS):
             self.show()
 
@@ -52,7 +47,7 @@ class Board:
         if not self._changed:
             return
         heading = [f"at {self._clock(self._now)}", "main snippet", "", "next snippet".ljust(_SHAPE_COLUMNS), "    ", ""]
-        rows = [heading, *map(self._row, self._summaries.values())]
+        rows = [heading, *(self._row(state, state.summary) for state in self._states.values() if state.summary)]
         table = text_table(rows, "<<><><").split("\n")
         lines = ["", *table, *([""] if self._events else []), *self._events]
         if self._in_place:
@@ -67,15 +62,15 @@ class Board:
     def _print_is_due(self) -> bool:
         return self._now > self._start == self._printed or self._now - self._printed >= _PRINT_EVERY
 
-    def _row(self, summary: SummaryMessage) -> list[str]:
+    def _row(self, state: StreamState, summary: SummaryMessage) -> list[str]:
         """The two patterns of most coverage. A snippet that only varies another counts with it."""
         patterns = sorted(patterns_of(summary.snippets), key=lambda pattern: -pattern.coverage)[:2]
-        stretches = [np.array(summary.snippets[pattern.leader].values, float) for pattern in patterns]
+        stretches = [summary.snippets[pattern.leader].values for pattern in patterns]
         cells = [f"{summary.source} {summary.channel}"]
-        for pattern, shape in zip(patterns, block_shapes(stretches) if patterns else [], strict=True):
+        for pattern, shape in zip(patterns, sparklines(stretches), strict=True):
             cells += [shape, percent(pattern.coverage)]
         cells += [""] * (5 - len(cells))
-        if (summary.source, summary.channel) in self._silent:
+        if state.status(time.time()).condition == "silent":
             return [*cells, "SILENT"]
         return [*cells, f"{percent(summary.window.missing)} gap" if summary.window.missing else ""]
 
