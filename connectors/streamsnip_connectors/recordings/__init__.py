@@ -2,6 +2,16 @@
 
 from streamsnip_connectors.recordings.opening import open_recording
 from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
-from streamsnip_connectors.recordings.spans import Signal, read_signal, span_of
+from streamsnip_connectors.recordings.spans import Signal, account_of, read_signal, read_signals, span_of
 
-__all__ = ["Channel", "Hints", "Recording", "Signal", "open_recording", "read_signal", "span_of"]
+__all__ = [
+    "Channel",
+    "Hints",
+    "Recording",
+    "Signal",
+    "account_of",
+    "open_recording",
+    "read_signal",
+    "read_signals",
+    "span_of",
+]

@@ -4,12 +4,12 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 from streamsnip_connectors.recordings.recording import Hints, Recording
 
@@ -19,8 +19,6 @@ _READER_BY_OPENING = {
     b"\x93NUMPY": "numpy_files",
     b"PAR1": "parquet",
     b"\xffBIOSEMI": "edf",
-    b"{": "chunk_lines",
-    b"\xef\xbb\xbf{": "chunk_lines",
 }
 _READER_BY_SUFFIX = {
     ".edf": "edf",
@@ -30,6 +28,8 @@ _READER_BY_SUFFIX = {
     ".parquet": "parquet",
     ".jsonl": "chunk_lines",
     ".ndjson": "chunk_lines",
+    ".json": "chunk_lines",
+    ".hl7": "chunk_lines",
 }
 _ADVICE_BY_SUFFIX = {
     ".xlsx": "save the sheet as CSV",
@@ -39,6 +39,7 @@ _ADVICE_BY_SUFFIX = {
     ".mat": "a MATLAB file is read only as part of a WFDB record, with its .hea file beside it",
 }
 _EDF_OPENING = re.compile(rb"0 {7}.{160}(\d\d\.){2}..(\d\d\.){2}")
+_MESSAGES_OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*((\[\s*)?\{|(MSH|FHS|BHS)\|)")
 _GZIP_OPENING = b"\x1f\x8b"
 _WFDB_SUFFIXES = (".hea", ".dat", ".mat", ".atr")
 
@@ -56,7 +57,7 @@ class Located:
         return self.reader == "chunk_lines"
 
     def open(self, hints: Hints) -> Recording:
-        with _explained(self.name):
+        with file_errors("read", self.name):
             recording: Recording = import_module(f"{__package__}.{self.reader}").read(self.path, self.name, hints)
         return recording
 
@@ -72,20 +73,12 @@ def open_recording(path: str | Path, hints: Hints | None = None) -> Recording:
 def locate(path: str | Path, cleanup: ExitStack) -> Located:
     """Find out what `path` is. A copy made of standard input lasts until `cleanup` closes."""
     name = "standard input" if str(path) == STANDARD_INPUT else str(path)
-    with _explained(name):
+    with file_errors("read", name):
         file = Path(path)
         if str(path) == STANDARD_INPUT or file.is_fifo():
             file = _saved_copy(file, cleanup)
         header = _wfdb_header(file)
         return Located(header, name, "wfdb_records") if header else Located(file, name, _reader_of(file, name))
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror or error}") from error
 
 
 def _saved_copy(pipe: Path, cleanup: ExitStack) -> Path:
@@ -112,6 +105,8 @@ def _reader_of(path: Path, name: str) -> str:
         opening = file.read(256)
     if _EDF_OPENING.match(opening):
         return "edf"
+    if _MESSAGES_OPENING.match(opening):
+        return "chunk_lines"
     if opening.startswith(_GZIP_OPENING):
         from streamsnip_connectors.capture import is_capture
 

@@ -12,6 +12,7 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 from streamsnip_connectors.tables.dialect import find_decimal_mark, find_separator
 from streamsnip_connectors.tables.heading import find_heading
@@ -103,10 +104,8 @@ def open_table(path: str | Path, *, decimal: str | None = None, name: str | None
 
 
 def _open_text(path: Path, name: str) -> TextIO:
-    try:
+    with file_errors("read", name):
         return path.open(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}") from error
 
 
 def _top_lines(path: Path, name: str) -> list[str]:

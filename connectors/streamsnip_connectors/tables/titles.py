@@ -59,6 +59,8 @@ def names_time(title: str) -> bool:
 
 def may_name_time(title: str) -> bool:
     """Whether the title is one that a time column has. That includes `t` and `min`, which a signal may have too."""
+    if bare(title).startswith("time") and bare(title).removeprefix("time") in {*TIME_UNITS, "hr"}:
+        return True
     telling = [word for word in _words(title) if word not in _QUALIFIERS]
     return bool(telling) and all(
         word in TIME_UNITS or _TIME.fullmatch(word) or _HINT_OF_TIME.fullmatch(word) for word in telling
