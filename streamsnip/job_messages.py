@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, TypeAdapter
 
 from streamsnip.messages import Message
-from streamsnip.shapelets.documents import ResultDocument, ShapeletDocument
 from streamsnip.shapelets.parameters import Layout, Parameters
+from streamsnip.shapelets.results import Shapelet, ShapeletResult
 
 LARGEST_ORDER = 64_000
 LARGEST_REPORT = 900_000
@@ -70,14 +70,14 @@ class JobPart(_Report):
     status: Literal["part"] = "part"
     part: int
     """From 1."""
-    shapelets: list[ShapeletDocument]
+    shapelets: list[Shapelet]
 
 
 class JobResult(_Report):
     """The job is done."""
 
     status: Literal["result"] = "result"
-    result: ResultDocument
+    result: ShapeletResult
     """With the best shapelets. The list goes on in parts 1 to `parts`."""
     parts: int
 

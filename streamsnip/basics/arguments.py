@@ -8,9 +8,9 @@ from streamsnip.errors import InputError
 
 def whole_number(name: str, value: Any, least: int, most: int = 2**31 - 1) -> int:
     """An int, or a float that is whole, as `4 * rate` often is."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most or value % 1:
+    if isinstance(value, bool) or not isinstance(value, Real) or not least <= value <= most or value % 1:  # type: ignore[operator]
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
-    return int(float(value)) if isinstance(value, float) else int(value)  # type: ignore[call-overload]
+    return int(value)  # type: ignore[call-overload]
 
 
 def one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from streamsnip.basics.arguments import whole_number
 from streamsnip.errors import InputError
 from streamsnip.jit.threads import map_on_threads
 from streamsnip.shapelets.cohorts.frames import check_pairing
@@ -67,6 +68,7 @@ def mine(
     progress: Progress | None = None,
 ) -> ShapeletResult:
     """`mine_shapelets` for callers that hold `Parameters`, and show the result's notes themselves."""
+    threads = None if threads is None else whole_number("threads", threads, 1)
     whole = as_series(series)
     texts = as_labels(labels, len(whole))
     check_pairing(series, labels, texts)
@@ -88,7 +90,7 @@ def mine(
         length_caution(cropped, classes, parameters.alpha),
         _unmined_caution([length for length, sizes in class_sizes.items() if not all(sizes)]),
     ]
-    return ShapeletResult(
+    result = ShapeletResult(
         parameters=parameters,
         classes=summarise_classes(cropped, classes),
         left_out={length: len(whole) - sum(sizes) for length, sizes in class_sizes.items()},
@@ -100,8 +102,9 @@ def mine(
         best_log10_p=to_log10(tally.best_log_p) if tested else None,
         notes=[note for note in notes if note],
         shapelets=describe(search, tally.significant(delta), delta, whole, ids, classes.names),
-        mined=(whole, classes),
     )
+    vars(result)["mined"] = (whole, classes)
+    return result
 
 
 def _run(
@@ -118,8 +121,8 @@ def _run(
         )
     tally, total = Tally(search), sum(block.stop - block.first for block in blocks)
     local = cluster is None
-    for findings in map_on_threads(search.run, blocks, threads) if local else run_on_cluster(search, blocks, cluster):
-        tally.add(findings)
+    for outcome in map_on_threads(search.run, blocks, threads) if local else run_on_cluster(search, blocks, cluster):
+        tally.add(outcome)
         if progress:
             progress(tally.candidates, total)
     return tally

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, get_args
 
+from streamsnip.basics.arguments import one_of, whole_number
 from streamsnip.errors import InputError
 
 Test = Literal["fisher", "chi2"]
@@ -36,13 +37,13 @@ class Parameters:
         plain = {
             "lengths": _lengths(self.lengths),
             "alpha": float(self.alpha),
-            "test": _choice("test", self.test, get_args(Test)),
-            "correction": _choice("correction", self.correction, get_args(Correction)),
-            "stride": _whole("stride", self.stride, 1),
-            "permutations": _whole("permutations", self.permutations, 1, MOST_PERMUTATIONS),
-            "seed": _whole("seed", self.seed, 0, 2**63 - 1),
-            "first": None if self.first is None else _whole("first", self.first, 1),
-            "last": None if self.last is None else _whole("last", self.last, 1),
+            "test": one_of("test", self.test, get_args(Test)),
+            "correction": one_of("correction", self.correction, get_args(Correction)),
+            "stride": whole_number("stride", self.stride, 1),
+            "permutations": whole_number("permutations", self.permutations, 1, MOST_PERMUTATIONS),
+            "seed": whole_number("seed", self.seed, 0, 2**63 - 1),
+            "first": None if self.first is None else whole_number("first", self.first, 1),
+            "last": None if self.last is None else whole_number("last", self.last, 1),
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
@@ -58,7 +59,10 @@ class Parameters:
 
 @dataclass(frozen=True)
 class Layout:
-    """What an archive does not show by itself. A column is a name, or a position counted from 0."""
+    """What an archive does not show by itself. A column is a name, or a position counted from 0.
+
+    The archive readers interpret it. It is defined below them because it is part of a job's request.
+    """
 
     label_column: str | None = None
     exclude: tuple[str, ...] = ()
@@ -69,23 +73,10 @@ class Layout:
     day_first: bool | None = None
 
 
-def _whole(name: str, value: Any, least: int, most: int = 2**31 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
-    return int(value)
-
-
-def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
-    spelt = str(value).lower().replace("_", "-")
-    if spelt not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-    return spelt
-
-
 def _lengths(given: Any) -> tuple[int, ...]:
     lengths = set()
     for length in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-        lengths.add(_whole("a length", length, 1, LONGEST_SHAPELET))
+        lengths.add(whole_number("a length", length, 1, LONGEST_SHAPELET))
         if len(lengths) > MOST_LENGTHS:
             raise InputError(f"at most {MOST_LENGTHS:,} lengths can be mined together")
     if not lengths:

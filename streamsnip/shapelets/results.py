@@ -1,4 +1,7 @@
-"""What a search found. Nothing here imports Numba."""
+"""What a search found. These classes are also the saved form and the wire form: pydantic reads them as they are.
+
+Nothing here imports Numba, and pydantic is imported only by whoever reads a result.
+"""
 
 import dataclasses
 import math
@@ -6,10 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
 
 from streamsnip.basics.lazy_views import view
-from streamsnip.shapelets.cohorts.inputs import Classes, Floats
+from streamsnip.shapelets.cohorts.inputs import LARGEST_VALUE, Classes, Floats
 from streamsnip.shapelets.parameters import Parameters
 
 if TYPE_CHECKING:
@@ -17,25 +22,51 @@ if TYPE_CHECKING:
 
     from streamsnip.shapelets.applying import Matches
 
-SCHEMA = "streamsnip.shapelets/1"
+
+class _ListInJson:
+    """Tells pydantic that a field is a list of numbers in JSON, and what to make of that list."""
+
+    def __init__(self, build: Any, item: dict[str, Any], **lengths: int) -> None:
+        self._build, self._listed = build, {"type": "list", "items_schema": item, **lengths}
+
+    def __get_pydantic_core_schema__(self, _source: Any, _handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        to_list = core_schema.plain_serializer_function_ser_schema(list, return_schema=self._listed)
+        return core_schema.no_info_after_validator_function(self._build, self._listed, serialization=to_list)
+
+
+Values = Annotated[
+    Floats, _ListInJson(np.array, {"type": "float", "ge": -LARGEST_VALUE, "le": LARGEST_VALUE}, min_length=1)
+]
+Table = Annotated[list[int], _ListInJson(list, {"type": "int", "ge": 0}, min_length=4, max_length=4)]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Shapelet:
-    """A candidate at the threshold that gives its lowest p. `ShapeletDocument` describes the fields."""
+    """A candidate, at the threshold that gives its lowest p."""
 
     series: int
+    """The index of the series that it comes from."""
     name: str | None
+    """That series' id, where the archive has ids."""
     start: int
-    values: Floats
+    """Its first point in that series, counted before any cropping."""
+    values: Values
     threshold: float
-    table: list[int]
+    """A series holds the shapelet if its least squared Euclidean distance is at most this."""
+    table: Table
+    """Class 1 within and beyond the threshold, then class 0 within and beyond."""
     p_value: float
+    """0 where a float cannot hold it; see log10_p."""
     log10_p: float
     adjusted_p: float
     odds_ratio: float
+    """The odds of holding it in class 1 over those in class 0. If a cell is 0, a half is added to each."""
     marks: str
+    """The class that holds it more often."""
     group: int
+    """Shared by overlapping near-copies."""
 
     @property
     def length(self) -> int:
@@ -67,21 +98,31 @@ class ClassSummary:
 
 @dataclass(frozen=True, repr=False)
 class ShapeletResult:
-    """`shapelets` holds every significant candidate, best first. `ResultDocument` describes the fields."""
+    """The significant shapelets of one archive."""
 
+    schema: Literal["streamsnip.shapelets/1"] = field(default="streamsnip.shapelets/1", kw_only=True)
     parameters: Parameters
     classes: tuple[ClassSummary, ClassSummary]
+    """Class 0, then class 1."""
     left_out: dict[int, int]
+    """By length, how many series have no complete window that long."""
     candidates: int
     hypotheses: int
     testable: int
     delta: float
+    """The corrected level: a shapelet is significant if its p is at most this."""
     best_p: float | None
+    """The lowest p of any candidate; null if there was no hypothesis."""
     best_log10_p: float | None
     notes: list[str]
+    """Reasons for caution."""
     shapelets: list[Shapelet]
-    mined: tuple[list[Floats], Classes] | None = field(default=None, compare=False)
-    """The series and their classes, for pictures. They are not saved."""
+    """Every significant candidate: by p, then length, series and start."""
+
+    @property
+    def mined(self) -> tuple[list[Floats], Classes] | None:
+        """The series and their classes, for pictures. They are no field, so that they are never saved or sent."""
+        return vars(self).get("mined")
 
     @cached_property
     def groups(self) -> list[list[Shapelet]]:
@@ -110,10 +151,7 @@ class ShapeletResult:
     def to_dict(self, shapelets: Sequence[Shapelet] | None = None) -> dict[str, Any]:
         """Ready for JSON, with all the shapelets or with these."""
         plain = {member.name: getattr(self, member.name) for member in dataclasses.fields(self)}
-        del plain["mined"]
-        return {
-            "schema": SCHEMA,
-            **plain,
+        return plain | {
             "parameters": dataclasses.asdict(self.parameters) | {"lengths": list(self.parameters.lengths)},
             "classes": [dataclasses.asdict(summary) for summary in self.classes],
             "left_out": {str(length): count for length, count in self.left_out.items()},

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
+from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
-from streamsnip.shapelets.results import SCHEMA, ClassSummary, Shapelet, ShapeletResult
+from streamsnip.shapelets.results import ShapeletResult
 
 if TYPE_CHECKING:
     from streamsnip.shapelets.applying import Matches
-    from streamsnip.shapelets.documents import ResultDocument
 
 _SCORES = ("threshold", "p_value", "log10_p", "adjusted_p", "odds_ratio")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -34,32 +34,22 @@ def save_result(result: ShapeletResult, path: Path) -> None:
 
 def load_shapelets(path: str | Path) -> ShapeletResult:
     """Read a result that `save` or `mine --json` wrote."""
-    from pydantic import ValidationError
+    from pydantic import RootModel, ValidationError
 
-    from streamsnip.shapelets.documents import ResultDocument
+    from streamsnip.basics.validation import problems_of
 
+    class Saved(RootModel[ShapeletResult], allow_inf_nan=False):
+        pass
+
+    with file_errors("read", path):
+        text = Path(path).read_text("utf-8-sig", "replace")
     try:
-        return from_document(ResultDocument.model_validate_json(Path(path).read_text("utf-8-sig", "replace")))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+        return Saved.model_validate_json(text).root
     except ValidationError as error:
-        first = error.errors()[0]
-        if first["loc"] == ("schema",) and str(first["input"]).startswith(SCHEMA.rpartition("/")[0]):
-            raise InputError(f"{path} is {first['input']!r}; this streamsnip reads {SCHEMA}, so upgrade it") from None
-        place = "".join(f"{part}: " for part in first["loc"])
-        raise InputError(f"{path} is not a result saved as JSON by streamsnip mine ({place}{first['msg']})") from None
-
-
-def from_document(document: "ResultDocument") -> ShapeletResult:
-    fields = {name: value for name, value in document if name != "schema_"}
-    fields["classes"] = tuple(ClassSummary(**dict(summary)) for summary in document.classes)
-    fields["shapelets"] = [_shapelet(dict(shapelet)) for shapelet in document.shapelets]
-    return ShapeletResult(**fields)
-
-
-def _shapelet(fields: dict[str, Any]) -> Shapelet:
-    fields.update(values=np.array(fields["values"]), table=list(fields["table"]))
-    return Shapelet(**fields)
+        problem = problems_of(error)[0]
+    if problem.path == ("schema",) and (version := re.search(r'"(streamsnip\.shapelets/\d+)"', text)):
+        raise InputError(f"{path} is {version[1]!r}, which is newer than this streamsnip; upgrade it")
+    raise InputError(f"{path} is not a result saved as JSON by streamsnip mine ({problem.describe('the file')})")
 
 
 def save_distances(matches: "Matches", path: Path, names: Sequence[str] | None, labels: Sequence[str] | None) -> None:
@@ -112,8 +102,5 @@ def _as_text(cell: str) -> str:
 
 @contextmanager
 def _writing(path: Path) -> Iterator[TextIO]:
-    try:
-        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            yield file
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    with file_errors("write", path), path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        yield file

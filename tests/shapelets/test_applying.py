@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from streamsnip import InputError, mine_shapelets
-from streamsnip.shapelets.documents import ResultDocument
+from streamsnip.job_messages import JobResult
 from streamsnip.shapelets.saving import load_shapelets
 from tests.shapelets import naive
 from tests.shapelets.cohorts import planted
@@ -64,15 +64,15 @@ def test_other_labels_are_refused_until_class_1_is_named(result):
 def test_json_keeps_everything(result, tmp_path):
     result.save(tmp_path / "found.json")
     assert load_shapelets(tmp_path / "found.json") == result
-    assert json.loads(ResultDocument.model_validate(result.to_dict()).to_bytes()) == result.to_dict()
+    assert json.loads(JobResult(id="a", job="a", result=result, parts=0).to_bytes())["result"] == result.to_dict()
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda text: text.replace("shapelets/1", "shapelets/2"), "is 'streamsnip.shapelets/2'.*upgrade"),
+        (lambda text: text.replace("shapelets/1", "shapelets/9"), "is 'streamsnip.shapelets/9'.*upgrade"),
         (lambda text: text[:500], "not a result saved as JSON"),
-        (lambda text: text.replace('"threshold"', '"limit"'), "shapelets: 0: threshold: Field required"),
+        (lambda text: text.replace('"threshold"', '"limit"'), "shapelets.0.threshold: Field required"),
     ],
 )
 def test_a_newer_or_broken_file_is_refused(result, tmp_path, spoil, message):

@@ -190,6 +190,7 @@ def test_memory_is_far_below_candidates_times_series():
         ({"lengths": range(1, 10**9)}, "at most 1,000 lengths"),
         ({"alpha": 5}, "alpha must be"),
         ({"test": "t"}, "one of fisher, chi2"),
+        ({"threads": 0}, "threads must be"),
         ({"stride": 0}, "stride must be"),
         ({"first": 2, "last": 2}, "not both"),
         ({"correction": "westfall-young", "permutations": 10}, "needs at least 20 permutations"),
@@ -198,3 +199,8 @@ def test_memory_is_far_below_candidates_times_series():
 def test_bad_input_is_named(changes, message):
     with pytest.raises(InputError, match=message):
         mine_shapelets(**{"series": [[1, 2, 3], [3, 2, 1]], "labels": [0, 1], "lengths": 2} | changes)
+
+
+def test_whole_floats_and_any_letter_case_are_taken():
+    loose = mine_shapelets(*planted(), [4.0, np.float32(6)], test="Fisher", correction="TARONE", threads=2.0)
+    assert loose == mine_shapelets(*planted(), [4, 6])

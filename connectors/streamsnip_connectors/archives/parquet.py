@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsnip.basics.extras import import_extra
+from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 from streamsnip.shapelets.cohorts.inputs import label_text
 from streamsnip.shapelets.parameters import Layout
@@ -21,12 +22,10 @@ def read_parquet(path: Path, name: str, layout: Layout, labelled: bool) -> Archi
     arrow = import_extra("pyarrow", "parquet")
     parquet = import_extra("pyarrow.parquet", "parquet")
     try:
-        with path.open("rb") as file:
+        with file_errors("read", name), path.open("rb") as file:
             return _Columns(arrow, parquet.ParquetFile(file).read(), name).archive(layout, labelled)
     except arrow.ArrowException as error:
         raise InputError(f"{name} is not a readable Parquet file: {error}") from error
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror or error}") from error
 
 
 class _Columns:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 from streamsnip.shapelets.parameters import Layout
 from streamsnip_connectors.archives.archive import Archive
@@ -41,13 +42,10 @@ def read_ts(path: Path, name: str, layout: Layout, labelled: bool) -> Archive:
 
 
 def _filled_lines(path: Path, name: str) -> Iterator[tuple[int, str]]:
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            for number, line in enumerate(file, 1):
-                if (text := line.strip()) and not text.startswith(("#", "%")):
-                    yield number, text
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}") from error
+    with file_errors("read", name), path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            if (text := line.strip()) and not text.startswith(("#", "%")):
+                yield number, text
 
 
 def _read_tags(lines: Iterator[tuple[int, str]], name: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from pydantic import ValidationError
 
@@ -20,7 +21,6 @@ from streamsnip.job_messages import (
     read_report,
 )
 from streamsnip.shapelets.results import ShapeletResult
-from streamsnip.shapelets.saving import from_document
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.record import Record
 from streamsnip_connectors.kafka.settings import KafkaSettings
@@ -70,7 +70,7 @@ class JobClient:
                 if not all(number in parts for number in numbers):
                     raise StreamsnipError(f"parts of the result of job {request.id} have expired from the topic")
                 shapelets = report.result.shapelets + [shapelet for number in numbers for shapelet in parts[number]]
-                return from_document(report.result.model_copy(update={"shapelets": shapelets}))
+                return replace(report.result, shapelets=shapelets)
         raise StreamsnipError(f"job {request.id} has not ended in time; it goes on, and can be waited for again")
 
     def reports(self, job: str, timeout: float | None = None) -> Iterator[JobReport]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ValidationError
 
+from streamsnip.basics.validation import problems_of
 from streamsnip.job_messages import LARGEST_ORDER, JobCancellation, JobId, JobOrder, JobRequest
 
 _PROBLEMS_LISTED = 5
@@ -41,8 +42,4 @@ def read_order(value: bytes | None, offset: int) -> JobOrder | BadOrder:
 
 
 def _describe(error: ValidationError) -> str:
-    problems = error.errors(include_input=False)[:_PROBLEMS_LISTED]
-    return "; ".join(
-        f"{'.'.join(map(str, problem['loc'])) or 'the order'}: {problem['msg'].removeprefix('Value error, ')}"
-        for problem in problems
-    )
+    return "; ".join(problem.describe("the order") for problem in problems_of(error)[:_PROBLEMS_LISTED])

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from streamsnip.errors import InputError
 from streamsnip.job_messages import (
@@ -16,9 +17,7 @@ from streamsnip.job_messages import (
     JobRequest,
     JobResult,
 )
-
-if TYPE_CHECKING:
-    from streamsnip.shapelets.results import ShapeletResult
+from streamsnip.shapelets.results import Shapelet, ShapeletResult
 
 _LONGEST_DETAIL = 4_000
 _ENVELOPE = 1_000
@@ -46,28 +45,28 @@ def cancelled(job: str) -> Report:
     return _report(JobCancelled, job, "cancelled")
 
 
-def of_result(job: str, result: "ShapeletResult", limit: int = LARGEST_REPORT) -> Iterator[Report]:
+def of_result(job: str, result: ShapeletResult, limit: int = LARGEST_REPORT) -> Iterator[Report]:
     """Any parts, then the result with the best shapelets; each of at most `limit` bytes."""
-    summary = result.to_dict(shapelets=[])
-    pages = _pages(result, limit - _ENVELOPE - len(json.dumps(summary)))
+    pages = _pages(result, limit - _ENVELOPE - len(json.dumps(result.to_dict(shapelets=[]))))
     best, parts = next(pages), 0
     for parts, page in enumerate(pages, 1):
         yield _report(JobPart, job, f"part/{parts}", part=parts, shapelets=page)
-    yield _report(JobResult, job, "result", result=summary | {"shapelets": best}, parts=parts)
+    yield _report(JobResult, job, "result", result=replace(result, shapelets=best), parts=parts)
 
 
-def _pages(result: "ShapeletResult", room: int) -> Iterator[list[dict[str, Any]]]:
-    page: list[dict[str, Any]] = []
+def _pages(result: ShapeletResult, room: int) -> Iterator[list[Shapelet]]:
+    page: list[Shapelet] = []
     used = 0
     for shapelet in result.shapelets:
-        fields = shapelet.to_dict()
-        size = len(json.dumps(fields)) + shapelet.length + 20  # pydantic spells some floats a little longer.
+        size = (
+            len(json.dumps(shapelet.to_dict())) + shapelet.length + 20
+        )  # pydantic spells some floats a little longer.
         if size > room:
             raise InputError(f"a shapelet of {shapelet.length:,} points does not fit into a message; mine it locally")
         if used + size > room:
             yield page
             page, used = [], 0
-        page.append(fields)
+        page.append(shapelet)
         used += size
     yield page
 

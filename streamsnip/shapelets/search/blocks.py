@@ -33,7 +33,7 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
+class BlockOutcome:
     """`margins` counts the block's hypotheses by the series within their threshold; `least_log_p` is their best."""
 
     block: Block
@@ -85,7 +85,7 @@ class ShapeletSearch:
                 blocks += [Block(length, first, min(count, first + size)) for first in range(0, count, size)]
         return blocks
 
-    def run(self, block: Block) -> Findings:
+    def run(self, block: Block) -> BlockOutcome:
         cohort = self._cohort_of(block.length)
         positions, members = cohort.positions[block.first : block.stop], len(cohort.tags)
         bests = np.empty(len(positions), BEST)
@@ -110,7 +110,7 @@ class ShapeletSearch:
 
         self._minima = np.minimum(self._minima, minima)  # Only a head start for later blocks, so a race is harmless.
         contenders = bests[bests["log_p"] <= math.log(self.parameters.alpha)]
-        return Findings(block, margins, cohort.least_log_p, float(bests["log_p"].min()), contenders, minima)
+        return BlockOutcome(block, margins, cohort.least_log_p, float(bests["log_p"].min()), contenders, minima)
 
     def _candidates(self, length: int) -> Integers:
         positions = window_starts(self.samples, length)

@@ -8,14 +8,14 @@ from typing import Any
 
 from streamsnip.basics.extras import import_extra
 from streamsnip.errors import StreamsnipError
-from streamsnip.shapelets.search.blocks import Block, Findings, ShapeletSearch
+from streamsnip.shapelets.search.blocks import Block, BlockOutcome, ShapeletSearch
 
 _IN_FLIGHT = 2_000  # Keeps hundreds of cores busy, and the scheduler's memory bounded.
 _PATIENCE_SECONDS = 30
 
 
-def run_on_cluster(search: ShapeletSearch, blocks: list[Block], cluster: Any) -> Iterator[Findings]:
-    """`cluster` is a Dask client, or a scheduler's address. Findings come as they are ready."""
+def run_on_cluster(search: ShapeletSearch, blocks: list[Block], cluster: Any) -> Iterator[BlockOutcome]:
+    """`cluster` is a Dask client, or a scheduler's address. Outcomes come as they are ready."""
     distributed = import_extra("distributed", "dask")
     with ExitStack() as cleanup:
         try:

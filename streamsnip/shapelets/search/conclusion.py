@@ -1,4 +1,4 @@
-"""Adds up the blocks' findings, and decides what is significant."""
+"""Adds up the blocks' outcomes, and decides what is significant."""
 
 import math
 from collections.abc import Sequence
@@ -13,12 +13,12 @@ from streamsnip.shapelets.kernels.distance import Integers, measure_pairs
 from streamsnip.shapelets.kernels.grouping import group_near_copies
 from streamsnip.shapelets.kernels.scanning import BEST
 from streamsnip.shapelets.results import Shapelet, odds_ratio, to_log10
-from streamsnip.shapelets.search.blocks import Findings, ShapeletSearch
+from streamsnip.shapelets.search.blocks import BlockOutcome, ShapeletSearch
 from streamsnip.shapelets.statistics import corrections
 
 
 class Tally:
-    """The sum of findings, in whatever order they come."""
+    """The sum of the blocks' outcomes, in whatever order they come."""
 
     def __init__(self, search: ShapeletSearch) -> None:
         self._search = search
@@ -29,14 +29,14 @@ class Tally:
         self.candidates = 0
         self.best_log_p = math.inf
 
-    def add(self, findings: Findings) -> None:
-        length = findings.block.length
-        self._margins[length] = self._margins.get(length, 0) + findings.margins
-        self._least_p[length] = np.exp(findings.least_log_p)
-        self._minima = np.minimum(self._minima, findings.minima)
-        self.candidates += findings.block.stop - findings.block.first
-        self.best_log_p = min(self.best_log_p, findings.best_log_p)
-        self._contenders.append(findings.contenders)
+    def add(self, outcome: BlockOutcome) -> None:
+        length = outcome.block.length
+        self._margins[length] = self._margins.get(length, 0) + outcome.margins
+        self._least_p[length] = np.exp(outcome.least_log_p)
+        self._minima = np.minimum(self._minima, outcome.minima)
+        self.candidates += outcome.block.stop - outcome.block.first
+        self.best_log_p = min(self.best_log_p, outcome.best_log_p)
+        self._contenders.append(outcome.contenders)
 
     def hypotheses(self, reaching: float = 1.0) -> int:
         """How many there are whose p can be as low as `reaching`."""

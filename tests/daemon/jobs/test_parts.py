@@ -77,4 +77,4 @@ def test_a_result_is_cut_into_messages_that_fit():
     assert max(len(report.value) for report in sent) <= 8_000
     assert [part.part for part in parts] == list(range(1, last.parts + 1)) != []
     shapelets = last.result.shapelets + [shapelet for part in parts for shapelet in part.shapelets]
-    assert [one.model_dump(mode="json") for one in shapelets] == result.to_dict()["shapelets"]
+    assert shapelets == result.shapelets
