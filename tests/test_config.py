@@ -211,7 +211,9 @@ def test_no_refusal_shows_the_password(refusal, line):
         ("kafka:\n  group: Süd\n".encode("cp1252"), "save it as UTF-8"),
         ("#" * (2 << 20), "too large"),
         ("a: " + "[" * 5000, "nested too deeply"),
+        ("- " * 400_000, "nested too deeply"),
         ("a: &a {a: *a}", "nested too deeply"),
+        ("a: &a {<<: *a}", "not a setting"),
         (
             "a0: &a0 {x: 1}\n"
             + "".join(
@@ -220,7 +222,7 @@ def test_no_refusal_shows_the_password(refusal, line):
             "more than",
         ),
     ],
-    ids=["encoding", "size", "nesting", "cycle", "expansion"],
+    ids=["encoding", "size", "nesting", "dashes", "cycle", "self-merge", "expansion"],
 )
 def test_a_file_that_is_no_settings_file_is_refused(refusal, content, problem):
     assert problem in refusal(content)

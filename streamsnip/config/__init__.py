@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
 from streamsnip.basics.settings import Settings
+from streamsnip.basics.validation import Problem, problems_of
 from streamsnip.config.file import Entry, read_entries
 from streamsnip.daemon.jobs.settings import JobSettings
 from streamsnip.daemon.monitoring.health import HttpSettings
@@ -26,6 +26,8 @@ from streamsnip_connectors.kafka.settings import KafkaSettings
 PREFIX = "STREAMSNIP_"
 SEPARATOR = "__"
 MOST_PROBLEMS = 20
+
+_PLAINER = {"missing": "must be set", "model_type": "is a section: put its settings below it, indented"}
 
 Name = tuple[str, ...]
 
@@ -62,7 +64,7 @@ def load_config(path: Path | str | None = None, overrides: Mapping[str, Any] | N
     try:
         config = Config.model_validate(tree)
     except ValidationError as error:
-        problems += [_describe(details, places) for details in error.errors(include_input=False)]
+        problems += [_describe(problem, places) for problem in problems_of(error)]
     if problems:
         raise InputError(_listed(problems))
     return config
@@ -150,12 +152,8 @@ def _put(tree: dict[str, Any], name: Name, value: Any) -> None:
         tree[name[-1]] = value
 
 
-def _describe(details: ErrorDetails, places: Mapping[Name, str]) -> tuple[str, str]:
-    name = tuple(map(str, details["loc"]))
-    message = details["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    message = {"missing": "must be set", "model_type": "is a section: put its settings below it, indented"}.get(
-        details["type"], message
-    )
+def _describe(problem: Problem, places: Mapping[Name, str]) -> tuple[str, str]:
+    name, message = problem.path, _PLAINER.get(problem.kind, problem.message.replace("Input should", "should"))
     place = next((places[name[:end]] for end in range(len(name), 0, -1) if name[:end] in places), "")
     return f"{'.'.join(name)}: {message}", place
 

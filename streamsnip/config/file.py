@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 
 LARGEST_FILE = 1 << 20
@@ -27,25 +28,14 @@ class Entry(NamedTuple):
     place: str
 
 
-class _Loader(yaml.SafeLoader):
-    def scan_to_next_token(self) -> None:
-        """YAML forbids tabs only as indentation, but PyYAML also refuses them after a colon or a value."""
-        super().scan_to_next_token()
-        while self.peek() == "\t" and not self.allow_simple_key:
-            self.forward()
-            super().scan_to_next_token()
-
-
 def read_entries(path: Path) -> list[Entry]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    with file_errors("read", path), path.open("rb") as file:
+        content = file.read(LARGEST_FILE + 1)
     if len(content) > LARGEST_FILE:
         raise InputError(f"{path} is larger than 1 MiB, too large for a file of settings")
     try:
-        documents = [root for root in yaml.compose_all(content, _Loader) if not _is_null(root)]
+        # LibYAML's loader, since the one in Python refuses a tab after a colon or a value.
+        documents = [root for root in yaml.compose_all(content, yaml.CSafeLoader) if not _is_null(root)]
         if len(documents) > 1:
             raise InputError(f"{_place(path, documents[1])}: a second document starts here; remove the --- above it")
         entries = list(islice(_entries(path, documents[0], ()), MOST_ENTRIES + 1)) if documents else []
@@ -53,8 +43,6 @@ def read_entries(path: Path) -> list[Entry]:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_problem(path, content, error)) from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply") from None
     if len(entries) > MOST_ENTRIES:
         raise InputError(f"{path} has more than {MOST_ENTRIES:,} settings")
     return entries
@@ -65,7 +53,7 @@ def _entries(path: Path, section: yaml.Node, above: tuple[str, ...]) -> Iterator
         raise InputError(f"{_place(path, section)}: write settings as `key: value`, with a space after the colon")
     if len(above) > DEEPEST:
         raise InputError(f"{_place(path, section)}: this is nested too deeply")
-    for key, node in _pairs(path, section, set()):
+    for key, node in _pairs(path, section):
         name, place = (*above, _text(path, key)), _place(path, key)
         if isinstance(node, yaml.MappingNode):
             yield Entry(name, None, place)
@@ -76,19 +64,12 @@ def _entries(path: Path, section: yaml.Node, above: tuple[str, ...]) -> Iterator
             yield Entry(name, None if _is_null(node) else _text(path, node), place)
 
 
-def _pairs(path: Path, section: yaml.Node, visited: set[int]) -> list[tuple[yaml.Node, yaml.Node]]:
-    """A mapping's own keys, and those that `<<: *anchor` adds to them."""
-    if not isinstance(section, yaml.MappingNode):
-        raise InputError(f"{_place(path, section)}: << takes a group of settings")
-    visited.add(id(section))
-    pairs = [(key, node) for key, node in section.value if key.tag != _YAML_TAG + "merge"]
-    for key, node in section.value:
-        if key.tag == _YAML_TAG + "merge":
-            for merged in node.value if isinstance(node, yaml.SequenceNode) else [node]:
-                if id(merged) not in visited:
-                    taken = {_text(path, own) for own, _ in pairs}
-                    pairs += [pair for pair in _pairs(path, merged, visited) if _text(path, pair[0]) not in taken]
-    return pairs
+def _pairs(path: Path, section: yaml.MappingNode) -> list[tuple[yaml.Node, yaml.Node]]:
+    """A mapping's keys with those that `<<: *anchor` adds. With no merge, a key that is set twice comes twice."""
+    if any(key.tag == _YAML_TAG + "merge" for key, _ in section.value):
+        yaml.constructor.SafeConstructor().flatten_mapping(section)
+        section.value = list({_text(path, key): (key, node) for key, node in section.value}.values())
+    return list(section.value)
 
 
 def _text(path: Path, node: yaml.Node) -> str:
@@ -112,17 +93,20 @@ def _place(path: Path, node: yaml.Node) -> str:
 def _syntax_problem(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> str:
     """PyYAML's own message shows the line and quotes parts of it."""
     problem = error.problem or ""
-    in_token = error.context_mark and "scanning" in (error.context or "")
+    in_token = error.context_mark and "scanning" in (error.context or "") and "tab" not in problem
     mark = error.context_mark if in_token else error.problem_mark
     place = f"{path}, line {mark.line + 1}" if mark else str(path)
-    if "'\\t'" in problem:
+    opening = b"".join(content.splitlines()[mark.line : mark.line + 1]).lstrip(b" ") if mark else b""
+    if "nesting" in problem:
+        return f"{place}: this is nested too deeply"
+    if "tab" in problem or opening.startswith(b"\t"):
         return f"{place}: YAML does not allow a tab here; use spaces"
-    if "'`'" in problem:
+    if b"`" in opening:
         return f"{place}: remove the backticks, or put quotes around a value that starts with one"
     if (found := content.find("\N{NO-BREAK SPACE}".encode())) >= 0:
         line = content.count(b"\n", 0, found) + 1
         return f"{place}: this is not valid YAML; line {line} has a no-break space, so retype its spaces"
-    if "escape" in problem:
+    if "escape" in problem or b"\\" in opening:
         return f"{place}: put a value with backslashes in single quotes, not double ones"
     return (
         f"{place}: this is not valid YAML; check the indentation, the colon and space after each key here and on the "
