@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from streamsnip.basics.arrays import Samples
+from streamsnip.basics.validation import problems_of
 from streamsnip.messages import Chunk
 from streamsnip.stream.records import Cause, Inbound, Rejected
 from streamsnip.stream.settings import StreamSettings
@@ -95,10 +96,9 @@ def decode_within_limits(decoder: Decoder, inbound: Inbound, settings: StreamSet
 
 def rejection(error: ValidationError) -> Rejected:
     """Name the first thing that is wrong, without quoting the input."""
-    first = error.errors(include_url=False, include_input=False, include_context=False)[0]
-    if first["type"] == "json_invalid":
-        return Rejected(Cause.MALFORMED, first["msg"])
-    place = ".".join(map(str, first["loc"])) or "the message"
-    problem = first["msg"].removeprefix("Value error, ").replace(str(10**100), "1e100")
-    hint = "; write a missing sample as null" if first["type"] == "finite_number" and "value" in place else ""
-    return Rejected(Cause.INVALID, f"{place}: {problem}{hint}")
+    first = problems_of(error)[0]
+    if first.kind == "json_invalid":
+        return Rejected(Cause.MALFORMED, first.message)
+    problem = first.describe("the message").replace(str(10**100), "1e100")
+    hint = "; write a missing sample as null" if first.kind == "finite_number" and "value" in problem else ""
+    return Rejected(Cause.INVALID, problem + hint)

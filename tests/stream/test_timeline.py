@@ -23,8 +23,8 @@ def without(*seconds):
 
 def kept(harness):
     """The samples that a restart would find."""
-    history = harness.restart().streams._sources["bed-1"].members["ABP"].stream._timeline.history
-    return history.samples(history.first, history.count)
+    window = harness.restart().streams._sources["bed-1"].streams["ABP"].stream._timeline.window
+    return window.samples(window.first, window.count)
 
 
 @pytest.mark.parametrize("pace", [0.97, 1.0, 1.03])

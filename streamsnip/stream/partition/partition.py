@@ -17,7 +17,7 @@ from streamsnip.stream.decoding import Decoder, PartlyRead, Piece, decode_chunk,
 from streamsnip.stream.faults import describe_fault
 from streamsnip.stream.partition.batch import Batch, Job, Numbered, Step
 from streamsnip.stream.partition.capacity import Capacity
-from streamsnip.stream.partition.presence import Presence, StreamPresence
+from streamsnip.stream.partition.presence import LastHeard, StreamPresence
 from streamsnip.stream.partition.sessions import Sessions
 from streamsnip.stream.partition.stream import Stream
 from streamsnip.stream.records import Cause, Inbound, Outbound, Rejected, dead_letter
@@ -34,7 +34,7 @@ _REFUSALS_REMEMBERED = 1000
 @dataclass
 class _Source:
     sessions: Sessions = field(default_factory=Sessions)
-    members: dict[str, StreamPresence] = field(default_factory=dict)
+    streams: dict[str, StreamPresence] = field(default_factory=dict)
 
 
 @dataclass
@@ -109,142 +109,144 @@ class PartitionStreams:
 
     def names(self) -> set[tuple[str, str]]:
         """The source and channel of each stream."""
-        return {(name, channel) for name, source in self._sources.items() for channel in source.members}
+        return {(name, channel) for name, source in self._sources.items() for channel in source.streams}
 
     def close_moved(self, source: str, channel: str) -> None:
         """Forget a stream, if it is here, because it now arrives in another partition."""
-        if source in self._sources and (member := self._sources[source].members.get(channel)):
-            self._remove(member, "moved")
+        if source in self._sources and (presence := self._sources[source].streams.get(channel)):
+            self._remove(presence, "moved")
             self._forget_if_empty(source)
 
     def tick(self, now: float) -> None:
         """Notice silence. `now` is the wall time in seconds; give it only while caught up with the input."""
-        for member in self._members():
-            presence = member.presence
-            if presence.silent_since is not None:
-                if now - presence.silent_since > member.expire_after:
-                    self._remove(member, "expired")
-                    self._forget_if_empty(member.stream.publisher.source)
+        for presence in self._streams():
+            last = presence.last
+            if last.silent_since is not None:
+                if now - last.silent_since > presence.expire_after:
+                    self._remove(presence, "expired")
+                    self._forget_if_empty(presence.stream.publisher.source)
                 else:
-                    member.rest()
-            elif member.heard is None:
-                member.heard = now
-            elif now - member.heard >= member.silent_after:
-                presence.silent_since = member.heard
-                detail = f"no chunk has come for {format_duration(member.silent_after)}; the last summary is stale"
-                self._queue(member, partial(member.stream.fall_silent, presence.session, detail))
-                member.rest()
+                    presence.rest()
+            elif presence.ticked is None:
+                presence.ticked = now
+            elif now - presence.ticked >= presence.silent_after:
+                last.silent_since = presence.ticked
+                detail = f"no chunk has come for {format_duration(presence.silent_after)}; the last summary is stale"
+                self._queue(presence, partial(presence.stream.fall_silent, last.session, detail))
+                presence.rest()
 
     def finish(self) -> None:
         """Stop waiting for overdue chunks, since the input has ended for good."""
-        for member in self._members():
-            self._queue(member, member.stream.flush)
+        for presence in self._streams():
+            self._queue(presence, presence.stream.flush)
 
     def take(self) -> Batch:
         pending, self._pending = self._pending, _Pending()
         jobs = [
-            Job(member.stream, steps, None if member.gone else asdict(member.presence))
-            for member, steps in pending.steps.items()
+            Job(presence.stream, steps, None if presence.gone else asdict(presence.last))
+            for presence, steps in pending.steps.items()
         ]
         state = pending.tombstones + [source_record(*change) for change in pending.sessions.items()]
         return Batch(jobs, pending.outputs, state)
 
     def close(self) -> None:
         """Give the partition's share of the capacity back. The object is of no use afterwards."""
-        for member in self._members():
-            member.leave()
+        for presence in self._streams():
+            presence.leave()
         self._sources, self._pending = {}, _Pending()
 
     def _route(self, piece: Piece, inbound: Inbound) -> None:
         source = self._sources.get(piece.source)
-        member = source.members.get(piece.channel) if source else None
+        presence = source.streams.get(piece.channel) if source else None
         same_session = source and piece.session in (None, source.sessions.current)
-        if not (member and same_session) or member.expired_before(piece, inbound.timestamp):
-            member = self._admit(piece, inbound)
-        elif not member.live or piece.rate != member.presence.rate:
-            self._reserve(member, piece)
+        if not (presence and same_session) or presence.expired_before(piece, inbound.timestamp):
+            presence = self._admit(piece, inbound)
+        elif not presence.live or piece.rate != presence.last.rate:
+            self._reserve(presence, piece)
 
-        presence, settings = member.presence, member.settings
-        if presence.silent_since is not None:
-            self._queue(member, partial(member.stream.resume, piece.session, piece.start))
-        member.presence = Presence(piece.rate, piece.session, piece.start, piece.end, inbound.timestamp)
-        member.heard = None
+        last, settings = presence.last, presence.settings
+        if last.silent_since is not None:
+            self._queue(presence, partial(presence.stream.resume, piece.session, piece.start))
+        presence.last = LastHeard(piece.rate, piece.session, piece.start, piece.end, inbound.timestamp)
+        presence.ticked = None
         arrival = Arrival(piece, inbound)
-        self._queue(member, partial(member.stream.receive, arrival), arrival)
+        self._queue(presence, partial(presence.stream.receive, arrival), arrival)
         self._pending.nbytes += piece.values.nbytes
         self._pending.summaries += (piece.end - piece.start) / SECOND / max(settings.every, settings.length)
 
     def _admit(self, piece: Piece, inbound: Inbound) -> StreamPresence:
         """Route the first piece of a stream or of a session."""
         if old := self._sources.get(piece.source):
-            for _, member in sorted(old.members.items()):
-                if member.expired_before(piece, inbound.timestamp):
-                    self._remove(member, "expired")
+            for _, presence in sorted(old.streams.items()):
+                if presence.expired_before(piece, inbound.timestamp):
+                    self._remove(presence, "expired")
             self._forget_if_empty(piece.source)
         source = self._sources.setdefault(piece.source, _Source())
         try:
             if piece.session not in (None, source.sessions.current):
                 source.sessions.enter(piece)
                 self._pending.sessions[piece.source] = source.sessions.packed()
-                for _, member in sorted(source.members.items()):
-                    self._remove(member, "new_session")
-            member = source.members.get(piece.channel) or self._new_member(piece.source, piece.channel)
-            self._reserve(member, piece)
-            source.members[piece.channel] = member
-            return member
+                for _, presence in sorted(source.streams.items()):
+                    self._remove(presence, "new_session")
+            presence = source.streams.get(piece.channel) or self._new_stream(piece.source, piece.channel)
+            self._reserve(presence, piece)
+            source.streams[piece.channel] = presence
+            return presence
         finally:
             self._forget_if_empty(piece.source)
 
-    def _reserve(self, member: StreamPresence, piece: Piece) -> None:
+    def _reserve(self, presence: StreamPresence, piece: Piece) -> None:
         name = (piece.source, piece.channel)
         try:
-            member.go_live(piece.rate)
+            presence.go_live(piece.rate)
         except Rejected as refusal:
             if name not in self._refused and len(self._refused) < _REFUSALS_REMEMBERED:
                 self._refused.add(name)
                 detail = f"its chunks are being dead-lettered: {refusal.detail}"
-                self.emit(member.stream.publisher.event("refused", piece.session, piece.start, detail))
+                self.emit(presence.stream.publisher.event("refused", piece.session, piece.start, detail))
             raise
         self._refused.discard(name)
 
     def _restore_stream(self, name: str, channel: str, stored: dict[Name, bytes]) -> None:
-        member = self._new_member(name, channel)
+        presence = self._new_stream(name, channel)
         try:
-            member.presence = Presence(**member.stream.restore(stored))
+            presence.last = LastHeard(**presence.stream.restore(stored))
         except Exception as error:
             self._pending.tombstones += [stream_record(name, channel, part, None) for part in stored]
             detail = f"the window was lost, since its stored state is damaged: {describe_fault(error)}"
             self.emit(Publisher(name, channel).event("fault", None, 0, detail))
             return
-        self._sources.setdefault(name, _Source()).members[channel] = member
-        member.rest()
-        if member.presence.silent_since is None:
+        self._sources.setdefault(name, _Source()).streams[channel] = presence
+        presence.rest()
+        if presence.last.silent_since is None:
             with suppress(Rejected):  # It stays at rest, and its next chunk asks again.
-                member.go_live(member.presence.rate)
+                presence.go_live(presence.last.rate)
 
-    def _new_member(self, name: str, channel: str) -> StreamPresence:
+    def _new_stream(self, name: str, channel: str) -> StreamPresence:
         settings = self._settings.for_channel(channel)
         return StreamPresence(Stream(name, channel, settings), settings, self._capacity)
 
-    def _remove(self, member: StreamPresence, reason: CloseReason) -> None:
-        publisher = member.stream.publisher
-        del self._sources[publisher.source].members[publisher.channel]
-        self._queue(member, partial(member.stream.close, reason))
-        member.leave()
+    def _remove(self, presence: StreamPresence, reason: CloseReason) -> None:
+        publisher = presence.stream.publisher
+        del self._sources[publisher.source].streams[publisher.channel]
+        self._queue(presence, partial(presence.stream.close, reason))
+        presence.leave()
 
     def _forget_if_empty(self, name: str) -> None:
         source = self._sources[name]
-        if not source.members:
+        if not source.streams:
             del self._sources[name]
             if source.sessions.current is not None:
                 self._pending.sessions[name] = None
 
-    def _members(self) -> list[StreamPresence]:
+    def _streams(self) -> list[StreamPresence]:
         """In an order that a restart does not change."""
-        return [member for _, source in sorted(self._sources.items()) for _, member in sorted(source.members.items())]
+        return [
+            presence for _, source in sorted(self._sources.items()) for _, presence in sorted(source.streams.items())
+        ]
 
     def _queue(
-        self, member: StreamPresence, action: Callable[[], Iterator[Outbound]], arrival: Arrival | None = None
+        self, presence: StreamPresence, action: Callable[[], Iterator[Outbound]], arrival: Arrival | None = None
     ) -> None:
         self._turn += 1
-        self._pending.steps.setdefault(member, []).append(Step(self._turn, action, arrival))
+        self._pending.steps.setdefault(presence, []).append(Step(self._turn, action, arrival))

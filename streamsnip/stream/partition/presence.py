@@ -14,7 +14,7 @@ _BYTES_AT_REST = 2**13
 
 
 @dataclass(slots=True)
-class Presence:
+class LastHeard:
     """The part that is stored. All but `silent_since` describe the stream's last chunk."""
 
     rate: float = 0.0
@@ -32,8 +32,8 @@ class StreamPresence:
     stream: Stream
     settings: ChannelSettings
     capacity: Capacity
-    presence: Presence = field(default_factory=Presence)
-    heard: float | None = None
+    last: LastHeard = field(default_factory=LastHeard)
+    ticked: float | None = None
     """The wall time of the first tick after its last chunk."""
     live: bool = False
     memory: int = 0
@@ -41,7 +41,7 @@ class StreamPresence:
 
     @property
     def silent_after(self) -> float:
-        return max(self.settings.silent_after, _CHUNKS_OF_SILENCE * (self.presence.end - self.presence.start) / SECOND)
+        return max(self.settings.silent_after, _CHUNKS_OF_SILENCE * (self.last.end - self.last.start) / SECOND)
 
     @property
     def expire_after(self) -> float:
@@ -53,10 +53,10 @@ class StreamPresence:
         Going by send times too makes the summaries the same whether or not any tick came. If the signal time has leapt
         as well, the timeline decides, so that one chunk with both of its times wrong costs the window nothing.
         """
-        waited = (sent - self.presence.sent) / 1000
+        waited = (sent - self.last.sent) / 1000
         if waited <= self.settings.expire_after:
             return False
-        return waited > self.expire_after > abs(piece.start - self.presence.start) / SECOND
+        return waited > self.expire_after > abs(piece.start - self.last.start) / SECOND
 
     def go_live(self, rate: float) -> None:
         """Reserve room for a full window at `rate`, or raise `Rejected`."""

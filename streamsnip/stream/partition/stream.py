@@ -39,7 +39,7 @@ class Stream:
         self._timeline = Timeline(settings)
         self._analysis: Analysis | None = None
         self._arrivals = 0
-        self._stored_history: WindowSamples | None = None
+        self._stored_window: WindowSamples | None = None
         self._stored_blocks = range(0)
         self._stored_held: set[int] = set()
 
@@ -72,24 +72,24 @@ class Stream:
         fault = describe_fault(error)
         for held in dict.fromkeys([*timeline.ahead, *timeline.strays, *([arrival] if arrival else [])]):
             yield dead_letter(held.inbound, Cause.FAULT, fault)
-        if history := timeline.history:
-            yield self.publisher.event("fault", history.session, history.end, f"the window was lost after {fault}")
-            yield self._closed(history, "fault")
+        if window := timeline.window:
+            yield self.publisher.event("fault", window.session, window.end, f"the window was lost after {fault}")
+            yield self._closed(window, "fault")
 
     def changed_state(self, presence: Mapping[str, Any] | None) -> list[Outbound]:
         """The records that bring the changelog up to date. With no `presence`, the stream is gone."""
-        timeline, history = self._timeline, self._timeline.history
-        blocks = range(history.first_block, history.next_block) if history else range(0)
+        timeline, window = self._timeline, self._timeline.window
+        blocks = range(window.first_block, window.next_block) if window else range(0)
         stored = self._stored_blocks
         changes: dict[Name, bytes | None] = {}
-        if history is self._stored_history:
+        if window is self._stored_window:
             dropped = range(stored.start, min(stored.stop, blocks.start))
             added = range(max(stored.stop, blocks.start), blocks.stop)
         else:
             dropped, added = stored, blocks
         changes.update(((Part.BLOCK, number), None) for number in dropped)
-        if history:
-            changes.update(((Part.BLOCK, number), history.blocks[number]) for number in added)
+        if window:
+            changes.update(((Part.BLOCK, number), window.blocks[number]) for number in added)
 
         held = {arrival.number: arrival for arrival in timeline.ahead + timeline.strays}
         for number in sorted(held.keys() ^ self._stored_held):
@@ -117,45 +117,45 @@ class Stream:
             timeline.strays[-1].frontier = frontier
         if facts["history"]:
             blocks = {number: value for (part, number), value in records.items() if part is Part.BLOCK}
-            timeline.history = WindowSamples.restore(facts["history"], tail, blocks)
-            self._analysis = Analysis(publisher, timeline.history, self._settings)
+            timeline.window = WindowSamples.restore(facts["history"], tail, blocks)
+            self._analysis = Analysis(publisher, timeline.window, self._settings)
             self._analysis.restore(facts["analysis"])
         self._mark_stored()
         return facts["presence"]
 
     def _cursor(self, presence: Mapping[str, Any]) -> bytes:
         timeline = self._timeline
-        history, tail = timeline.history.snapshot() if timeline.history else (None, b"")
+        window, tail = timeline.window.snapshot() if timeline.window else (None, b"")
         facts = {
             "presence": presence,
             "timeline": [self._arrivals, timeline.last_span, timeline.exact_joins],
             "ahead": [arrival.number for arrival in timeline.ahead],
             "strays": [[arrival.number, arrival.frontier] for arrival in timeline.strays],
-            "history": history,
+            "history": window,
             "analysis": self._analysis and self._analysis.snapshot(),
         }
         return pack(facts, tail)
 
     def _mark_stored(self) -> None:
-        history = self._stored_history = self._timeline.history
+        window = self._stored_window = self._timeline.window
         held = self._timeline.ahead + self._timeline.strays
-        self._stored_blocks = range(history.first_block, history.next_block) if history else range(0)
+        self._stored_blocks = range(window.first_block, window.next_block) if window else range(0)
         self._stored_held = {arrival.number for arrival in held}
-        self.resting_bytes = (history.nbytes if history else 0) + sum(arrival.nbytes for arrival in held)
+        self.resting_bytes = (window.nbytes if window else 0) + sum(arrival.nbytes for arrival in held)
 
     def _act_on(self, outcomes: Outcomes, sent: int = 0) -> Iterator[Outbound]:
         for outcome in outcomes:
             match outcome:
                 case Grew() if self._analysis:
                     yield from self._analysis.advance(outcome.filler, sent or outcome.arrival.inbound.timestamp)
-                case Opened(history):
-                    self._analysis = Analysis(self.publisher, history, self._settings)
-                case Closed(history, reason):
+                case Opened(window):
+                    self._analysis = Analysis(self.publisher, window, self._settings)
+                case Closed(window, reason):
                     self._analysis = None
-                    yield self._closed(history, reason)
+                    yield self._closed(window, reason)
                 case Dropped(arrival, cause, detail):
                     yield dead_letter(arrival.inbound, cause, detail)
 
-    def _closed(self, history: WindowSamples, reason: CloseReason) -> Outbound:
+    def _closed(self, window: WindowSamples, reason: CloseReason) -> Outbound:
         detail = f"the window was closed because {_WHY_CLOSED[reason]}"
-        return self.publisher.event("window_closed", history.session, history.end, detail, reason=reason)
+        return self.publisher.event("window_closed", window.session, window.end, detail, reason=reason)

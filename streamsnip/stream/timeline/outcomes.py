@@ -11,12 +11,12 @@ from streamsnip.stream.timeline.window_samples import WindowSamples
 
 @dataclass(slots=True)
 class Opened:
-    history: WindowSamples
+    window: WindowSamples
 
 
 @dataclass(slots=True)
 class Grew:
-    """The history has new samples. `filler` marks those that stand in for lost chunks."""
+    """The window has new samples. `filler` marks those that stand in for lost chunks."""
 
     arrival: Arrival
     filler: bool = False
@@ -24,7 +24,7 @@ class Grew:
 
 @dataclass(slots=True)
 class Closed:
-    history: WindowSamples
+    window: WindowSamples
     reason: CloseReason
 
 

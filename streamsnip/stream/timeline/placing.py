@@ -46,7 +46,7 @@ class Timeline:
     def __init__(self, settings: ChannelSettings) -> None:
         self._settings = settings
         self._reorder = round(settings.reorder * SECOND)
-        self.history: WindowSamples | None = None
+        self.window: WindowSamples | None = None
         self.ahead: list[Arrival] = []
         self.strays: list[Arrival] = []
         self.last_span = 0
@@ -57,26 +57,26 @@ class Timeline:
         """The stream's own time."""
         if self.ahead:
             return self.ahead[-1].piece.end
-        return self.history.end if self.history else 0
+        return self.window.end if self.window else 0
 
     def offer(self, arrival: Arrival) -> Outcomes:
-        piece, history = arrival.piece, self.history
-        if history is None and not self.ahead:
+        piece, window = arrival.piece, self.window
+        if window is None and not self.ahead:
             self.ahead.append(arrival)
         elif piece.start > self.frontier + self._nearby(piece):
             yield from self._suspect(arrival)
-        elif reason := _difference(history or self.ahead[0].piece, piece):
+        elif reason := _difference(window or self.ahead[0].piece, piece):
             if piece.start + self._tolerance(piece) < self.frontier:
                 yield from self._suspect(arrival)
             else:
                 yield from self.close(reason)
                 yield from self._force(arrival)
-        elif history is None and piece.end < self.ahead[0].piece.start - self._nearby(piece):
+        elif window is None and piece.end < self.ahead[0].piece.start - self._nearby(piece):
             yield from self._suspect(arrival)
-        elif history is None or self._leaves_hole(history, piece):
+        elif window is None or self._leaves_hole(window, piece):
             insort(self.ahead, arrival, key=_start)
         else:
-            yield from self._join(history, arrival)
+            yield from self._join(window, arrival)
         if self.ahead:
             yield from self._release(everything=False)
         if self.strays:
@@ -87,9 +87,9 @@ class Timeline:
         yield from self._release(everything=True)
         strays, self.strays, frontier = self.strays, [], self.frontier
         for arrival in strays:
-            piece, history = arrival.piece, self.history
-            follows = history and not _difference(history, piece) and piece.start >= history.end
-            if history and follows and arrival.frontier == frontier and not self._too_far(history, piece):
+            piece, window = arrival.piece, self.window
+            follows = window and not _difference(window, piece) and piece.start >= window.end
+            if window and follows and arrival.frontier == frontier and not self._too_far(window, piece):
                 yield from self._force(arrival)
             else:
                 yield self._stray(arrival)
@@ -99,14 +99,14 @@ class Timeline:
         yield from self._end(reason)
 
     def _end(self, reason: CloseReason) -> Outcomes:
-        history, self.history = self.history, None
-        if history:
-            yield Closed(history, reason)
+        window, self.window = self.window, None
+        if window:
+            yield Closed(window, reason)
 
-    def _join(self, history: WindowSamples, arrival: Arrival) -> Outcomes:
+    def _join(self, window: WindowSamples, arrival: Arrival) -> Outcomes:
         """Place a piece that leaves no hole."""
         piece = arrival.piece
-        early = history.end - piece.start
+        early = window.end - piece.start
         known = 0
         if abs(early) * piece.rate < SECOND / 2:
             self.exact_joins = min(self.exact_joins + 1, _EXACT_JOINS)
@@ -116,24 +116,24 @@ class Timeline:
             if early > 0:
                 on_grid = abs(early - span(round(early * piece.rate / SECOND), piece.rate)) <= SECOND / 1000
                 trust_time = early >= tolerance or (on_grid and self.exact_joins == _EXACT_JOINS)
-                known = repeated_samples(history, piece, reach, trust_time)
+                known = repeated_samples(window, piece, reach, trust_time)
             if not known and early < tolerance:
                 self.exact_joins = 0
             elif not known:
                 known = round(early * piece.rate / SECOND)
                 if known >= len(piece.values):
-                    yield from self._too_old(history, arrival)
-                elif contradicts(history, piece.values[:known], reach):
+                    yield from self._too_old(window, arrival)
+                elif contradicts(window, piece.values[:known], reach):
                     yield Dropped(arrival, Cause.LATE, f"its first {known:,} samples {_CONTRADICTION}")
         if known < len(piece.values):
-            history.append(piece.start + span(known, piece.rate), piece.values[known:])
+            window.append(piece.start + span(known, piece.rate), piece.values[known:])
             self.last_span = piece.end - piece.start
             yield Grew(arrival)
 
-    def _too_old(self, history: WindowSamples, arrival: Arrival) -> Outcomes:
-        middle = history.index_at((arrival.piece.start + arrival.piece.end) // 2 - span(1, history.rate) // 2)
-        if history.first <= middle < history.count and np.isnan(history.samples(middle, middle + 1)[0]):
-            behind = format_duration((history.end - arrival.piece.start) / SECOND)
+    def _too_old(self, window: WindowSamples, arrival: Arrival) -> Outcomes:
+        middle = window.index_at((arrival.piece.start + arrival.piece.end) // 2 - span(1, window.rate) // 2)
+        if window.first <= middle < window.count and np.isnan(window.samples(middle, middle + 1)[0]):
+            behind = format_duration((window.end - arrival.piece.start) / SECOND)
             yield Dropped(arrival, Cause.LATE, f"it came {behind} late, after its place was published as missing")
         else:
             yield from self._suspect(arrival)
@@ -141,24 +141,24 @@ class Timeline:
     def _force(self, arrival: Arrival) -> Outcomes:
         """Place a piece now, whatever hole it leaves."""
         piece = arrival.piece
-        if self.history and self._too_far(self.history, piece):
+        if self.window and self._too_far(self.window, piece):
             yield from self._end("gap")
-        if self.history is None:
-            self.history = WindowSamples(piece.rate, piece.unit, piece.session, piece.start)
-            yield Opened(self.history)
-        history = self.history
-        if piece.start - history.end >= self._tolerance(piece):
-            lost = max(round((piece.start - history.end) * piece.rate / SECOND), 1)
-            history.append(history.end, np.full(lost, np.nan))
+        if self.window is None:
+            self.window = WindowSamples(piece.rate, piece.unit, piece.session, piece.start)
+            yield Opened(self.window)
+        window = self.window
+        if piece.start - window.end >= self._tolerance(piece):
+            lost = max(round((piece.start - window.end) * piece.rate / SECOND), 1)
+            window.append(window.end, np.full(lost, np.nan))
             yield Grew(arrival, filler=True)
-            history.end = piece.start
-        yield from self._join(history, arrival)
+            window.end = piece.start
+        yield from self._join(window, arrival)
 
     def _release(self, everything: bool) -> Outcomes:
         while self.ahead:
             first = self.ahead[0].piece
-            if self.history:
-                ready = not self._leaves_hole(self.history, first) or self._waited_out(self.ahead)
+            if self.window:
+                ready = not self._leaves_hole(self.window, first) or self._waited_out(self.ahead)
             else:  # A stream's first chunks may be out of order too.
                 opening = min(self._reorder, self._settings.every * SECOND)
                 ready = self.frontier - first.start >= opening or self._waited_out(self.ahead)
@@ -188,15 +188,11 @@ class Timeline:
         reach = self._nearby(lead)
         followed = [s for s in strays if -reach <= s.piece.start - lead.start <= reach]
         followed += [s for s in unopposed if s.piece.start > lead.start + reach]
-        if (
-            self.history is None
-            and len(self.ahead) == 1
-            and abs(lead.start - self.frontier) > _MAX_GAP_SECONDS * SECOND
-        ):
+        if self.window is None and len(self.ahead) == 1 and abs(lead.start - self.frontier) > _MAX_GAP_SECONDS * SECOND:
             strays.append(self.ahead.pop())
         yield from self._release(everything=True)
-        if self.history and (
-            reason := _difference(self.history, followed[0].piece) or (None if forward else "clock_jump")
+        if self.window and (
+            reason := _difference(self.window, followed[0].piece) or (None if forward else "clock_jump")
         ):
             yield from self._end(reason)
         yield from self._force(followed[0])
@@ -220,8 +216,8 @@ class Timeline:
             return Dropped(arrival, Cause.LATE, f"{place}, and does not repeat what the window holds there")
         return Dropped(arrival, Cause.STRAY_TIME, f"{place}, and the stream did not follow")
 
-    def _leaves_hole(self, history: WindowSamples, piece: Piece) -> bool:
-        hole = piece.start - history.end
+    def _leaves_hole(self, window: WindowSamples, piece: Piece) -> bool:
+        hole = piece.start - window.end
         if hole * piece.rate < SECOND / 2:
             return False
         # In a feed without jitter, even a small hole may be a small chunk that is still to come.
@@ -240,8 +236,8 @@ class Timeline:
             return False
         return _start(held[-1]) - _start(held[0]) >= self._reorder or len(held) * held[-1].nbytes > HELD_BYTES
 
-    def _too_far(self, history: WindowSamples, piece: Piece) -> bool:
-        gap = (piece.start - history.end) / SECOND
+    def _too_far(self, window: WindowSamples, piece: Piece) -> bool:
+        gap = (piece.start - window.end) / SECOND
         if gap >= self._settings.window:
             return True
         longest = self._settings.max_gap or max(_MAX_GAP_SECONDS, _MAX_GAP_SAMPLES / piece.rate)

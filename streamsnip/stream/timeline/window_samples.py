@@ -109,19 +109,19 @@ class WindowSamples:
 
     @classmethod
     def restore(cls, facts: Mapping[str, Any], tail: bytes, blocks: Mapping[int, bytes]) -> "WindowSamples":
-        history = cls(facts["rate"], facts["unit"], facts["session"], facts["origin"])
-        history.end, history.count, history.first_block = facts["end"], facts["count"], facts["first_block"]
-        history.blocks = {number: blocks[number] for number in range(history.first_block, history.next_block)}
-        history._block_bytes = sum(map(len, history.blocks.values()))
+        window = cls(facts["rate"], facts["unit"], facts["session"], facts["origin"])
+        window.end, window.count, window.first_block = facts["end"], facts["count"], facts["first_block"]
+        window.blocks = {number: blocks[number] for number in range(window.first_block, window.next_block)}
+        window._block_bytes = sum(map(len, window.blocks.values()))
         anchors: dict[int, int] = {}
-        for number, block in history.blocks.items():
+        for number, block in window.blocks.items():
             anchors.update(unpack(block)[0])
-            if len(history._block(number)) != history._block_size:
+            if len(window._block(number)) != window._block_size:
                 raise ValueError("a block has the wrong size")
         anchors.update(facts["anchors"])
-        history._indices, history._times = array("q", anchors), array("q", anchors.values())
-        history._tail[: history.count % history._block_size] = np.frombuffer(zlib.decompress(tail), "<f8")
-        return history
+        window._indices, window._times = array("q", anchors), array("q", anchors.values())
+        window._tail[: window.count % window._block_size] = np.frombuffer(zlib.decompress(tail), "<f8")
+        return window
 
     def _anchor(self, time: int) -> None:
         error = abs(time - self._time_by(-1, self.count))
