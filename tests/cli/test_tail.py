@@ -61,7 +61,7 @@ def test_it_waits_for_the_daemon_follows_it_and_says_when_a_summary_turns_stale(
         tail.wait_for("Waiting for")
         ensure_topics(kafka_settings, ["snippets", "events"])
         publish(kafka_settings, summary(**LASTING))
-        tail.wait_for("typicality")
+        tail.wait_for("when")
         assert "STALE" not in tail.stdout
         publish(kafka_settings, event())
         tail.wait_for("STALE")

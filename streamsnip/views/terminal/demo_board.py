@@ -9,15 +9,15 @@ from datetime import datetime, timedelta
 import click
 
 from streamsnip.messages import EventMessage, SummaryMessage
-from streamsnip.snippets.patterns.families import patterns_of
 from streamsnip.views.common.characters import sparklines
-from streamsnip.views.common.wording import percent, text_table
+from streamsnip.views.common.wording import percent, percents, printable, text_table
+from streamsnip.views.terminal.messages import describe_event, shares
 from streamsnip.ward.stream_state import StreamName, StreamState
 
 _REDRAW_SECONDS = 0.25
 _PRINT_EVERY = timedelta(minutes=2)
 _EVENTS_SHOWN = 4
-_SHAPE_COLUMNS = 24
+_COLUMNS = 12
 _UP_AND_ERASE = "\x1b[{}F\x1b[J"
 
 
@@ -36,7 +36,8 @@ class Board:
                 self.show()
             self._now = max(self._now, message.window.end)
         else:
-            self._events.append(f"{self._clock(message.time)}  {message.source} {message.channel}: {message.detail}")
+            line = f"{self._clock(message.time)}  {message.source} {message.channel}: {describe_event(message)}"
+            self._events.append(printable(line))
         self._states[stream] = self._states.get(stream, StreamState(*stream)).after(message, time.time())
         self._changed = True
         round_ended = stream == next(reversed(self._states), None)
@@ -46,9 +47,9 @@ class Board:
     def show(self) -> None:
         if not self._changed:
             return
-        heading = [f"at {self._clock(self._now)}", "main snippet", "", "next snippet".ljust(_SHAPE_COLUMNS), "    ", ""]
-        rows = [heading, *(self._row(state, state.summary) for state in self._states.values() if state.summary)]
-        table = text_table(rows, "<<><><").split("\n")
+        heading = [f"at {self._clock(self._now)}", "commonest pattern", "newest or next", "snippets", ""]
+        rows = [heading, *(_row(state, state.summary) for state in self._states.values() if state.summary)]
+        table = text_table(rows, "<<<<<").split("\n")
         lines = ["", *table, *([""] if self._events else []), *self._events]
         if self._in_place:
             columns, height = shutil.get_terminal_size()
@@ -62,18 +63,30 @@ class Board:
     def _print_is_due(self) -> bool:
         return self._now > self._start == self._printed or self._now - self._printed >= _PRINT_EVERY
 
-    def _row(self, state: StreamState, summary: SummaryMessage) -> list[str]:
-        """The two patterns of most coverage. A snippet that only varies another counts with it."""
-        patterns = sorted(patterns_of(summary.snippets), key=lambda pattern: -pattern.coverage)[:2]
-        stretches = [summary.snippets[pattern.leader].values for pattern in patterns]
-        cells = [f"{summary.source} {summary.channel}"]
-        for pattern, shape in zip(patterns, sparklines(stretches), strict=True):
-            cells += [shape, percent(pattern.coverage)]
-        cells += [""] * (5 - len(cells))
-        if state.status(time.time()).condition == "silent":
-            return [*cells, "SILENT"]
-        return [*cells, f"{percent(summary.window.missing)} gap" if summary.window.missing else ""]
-
     def _clock(self, moment: datetime) -> str:
         minutes, seconds = divmod(round((moment - self._start).total_seconds()), 60)
         return f"{minutes:2}:{seconds:02}"
+
+
+def _row(state: StreamState, summary: SummaryMessage) -> list[str]:
+    """The commonest pattern, and beside it the one that holds now, or else the next commonest."""
+    patterns, newest = summary.patterns, summary.latest and summary.latest.pattern
+    # Half of each example, since all of it in so few columns would blur its beats.
+    shapes = sparklines((each.values[: max(len(each.values) // 2, _COLUMNS)] for each in patterns), _COLUMNS)
+    spelt = percents(shares(summary))
+    cells = [f"{each.name} {shape} {share:>4}" for each, shape, share in zip(patterns, shapes, spelt, strict=False)]
+    second = next((index for index, pattern in enumerate(patterns) if index and pattern.name == newest), 1)
+    first, other = (cells[index] if index < len(cells) else "" for index in (0, second))
+    snippets = " ".join(percent(snippet.coverage) for snippet in summary.snippets)
+    return [f"{summary.source} {summary.channel}", first, other, snippets, _remarks(state, summary)]
+
+
+def _remarks(state: StreamState, summary: SummaryMessage) -> str:
+    remarks = []
+    if state.interruption:
+        remarks.append(state.status(time.time()).condition.upper())
+    elif summary.latest and summary.latest.state == "changed":
+        remarks.append("CHANGED")
+    parts = shares(summary)
+    remainders = zip(("other", "skipped", "missing"), parts[-3:], percents(parts)[-3:], strict=True)
+    return ", ".join(remarks + [f"{share} {name}" for name, part, share in reversed([*remainders]) if part])

@@ -1,18 +1,39 @@
 """Summaries and events for the terminal, as `tail` and `demo` print them. Print the text with `click.echo`."""
 
+from collections.abc import Iterable
 from datetime import datetime
+from string import ascii_lowercase
 
 import click
 
 from streamsnip.basics.durations import format_duration
-from streamsnip.messages import EventMessage, LatestMessage, SummaryMessage
-from streamsnip.views.common.characters import sparklines, terminal_bar
-from streamsnip.views.common.wording import number, percent, printable, text_table
-from streamsnip.views.summary.text import note
+from streamsnip.messages import EventMessage, PatternMessage, RegimeMessage, SpanMessage, SummaryMessage
+from streamsnip.views.common.characters import NOT_ANALYSED_MARK, OTHER_MARK, sparklines, terminal_bar
+from streamsnip.views.common.wording import listed, number, percent, percents, printable, shares_of_whole, text_table
 from streamsnip.ward.stream_state import StreamState
 
 _BAR_COLUMNS = 60
 _RANK_MARKS = "123456789abcdefghijk"
+_REMAINDERS = (
+    (OTHER_MARK, "other: fits no pattern"),
+    (NOT_ANALYSED_MARK, "skipped: beside a gap"),
+    (NOT_ANALYSED_MARK, "missing"),
+)
+
+
+def render_summary(state: StreamState, now: float) -> str:
+    summary = state.last_summary
+    assert summary
+    window = summary.window
+    heading = f"{_heading(summary, window.end)}  {format_duration((window.end - window.start).total_seconds())} window"
+    if summary.patterns:
+        body = [*_pattern_rows(summary), _pattern_bar(summary), _latest(summary), "snippets", *_snippet_rows(summary)]
+    else:
+        heading += f", {percent(window.missing)} missing" if window.missing else ""
+        body = ["nothing could be analysed: too much data is missing"]
+        if summary.snippets:
+            body = ["snippets only: an older daemon sent this", *_snippet_rows(summary), _regime_bar(summary)]
+    return "\n  ".join([heading + _stale_mark(state, now), *body]) + "\n"
 
 
 def render_stale(state: StreamState, now: float) -> str:
@@ -21,69 +42,118 @@ def render_stale(state: StreamState, now: float) -> str:
     return f"{_heading(state.last_summary, state.last_summary.window.end)}{_stale_mark(state, now)}\n"
 
 
-def _stale_mark(state: StreamState, now: float) -> str:
-    if state.status(now).condition == "live" or not state.freshness:
-        return ""
-    age = format_duration(round(max(now - state.freshness.sent_at, 0)))
-    return "  " + click.style(f"STALE: sent {age} ago", fg="red", bold=True)
+def render_event(event: EventMessage) -> str:
+    kind = click.style(event.kind.replace("_", " ").upper(), fg="yellow", bold=True)
+    return f"{_heading(event, event.time)}  {kind}: {printable(describe_event(event))}\n"
+
+
+def describe_event(event: EventMessage) -> str:
+    change = event.change
+    if change and change.before.pattern and change.after.pattern and change.before.pattern != change.after.pattern:
+        return f"{event.detail}, from pattern {change.before.pattern} to {change.after.pattern}"
+    return event.detail
+
+
+def shares(summary: SummaryMessage) -> list[float]:
+    """Of the whole window: each pattern's, then other, skipped and missing."""
+    coverages = [pattern.coverage for pattern in summary.patterns]
+    return shares_of_whole(coverages, summary.other, summary.skipped, summary.window.missing)
+
+
+def moment_text(moment: datetime) -> str:
+    return moment.isoformat(" ", "seconds").replace("+00:00", "Z")
 
 
 def _heading(message: SummaryMessage | EventMessage, moment: datetime) -> str:
     name = click.style(printable(f"{message.source} {message.channel}"), bold=True)
     session = printable(f" (session {message.session})") if message.session else ""
-    return f"{moment.isoformat(' ', 'seconds').replace('+00:00', 'Z')}  {name}{session}"
+    return f"{moment_text(moment)}  {name}{session}"
 
 
-def render_event(event: EventMessage) -> str:
-    kind = click.style(event.kind.replace("_", " ").upper(), fg="yellow", bold=True)
-    return f"{_heading(event, event.time)}  {kind}: {printable(event.detail)}\n"
+def _stale_mark(state: StreamState, now: float) -> str:
+    status = state.status(now)
+    if status.since is None or not state.freshness:
+        return ""
+    span, age = (format_duration(round(max(now - moment, 0))) for moment in (status.since, state.freshness.sent_at))
+    why = {
+        "silent": f"no signal for {span}",
+        "ended": f"its window ended {span} ago",
+        "unsound": "not to be trusted, since the bed's chunks come through two partitions",
+    }
+    return "  " + click.style(f"STALE: {why.get(status.condition, f'sent {age} ago')}", fg="red", bold=True)
 
 
-def render_summary(state: StreamState, now: float) -> str:
-    summary = state.last_summary
-    assert summary
-    window = summary.window
-    heading = f"{_heading(summary, window.end)}  {format_duration((window.end - window.start).total_seconds())} window"
-    if window.missing:
-        heading += f", {percent(window.missing)} missing"
-    heading += _stale_mark(state, now)
-    if summary.snippets:
-        body = [*_snippet_rows(summary), f"regimes  {_regime_bar(summary)}", f"latest   {_latest(summary.latest)}"]
-    else:
-        body = ["no snippets: too much data is missing"]
-    return "\n  ".join([heading, *body]) + "\n"
+def _pattern_rows(summary: SummaryMessage) -> list[str]:
+    patterns, parts = summary.patterns, shares(summary)
+    spelt = percents(parts)
+    rows = [
+        [
+            pattern.name if mark == pattern.name else f"{pattern.name} ({mark})",
+            shape,
+            share,
+            *_measures(pattern.level, pattern.range, summary.unit),
+            _remark(pattern),
+        ]
+        for pattern, mark, shape, share in zip(
+            patterns, _marks(summary), sparklines(pattern.values for pattern in patterns), spelt, strict=False
+        )
+    ]
+    for (mark, words), part, share in zip(_REMAINDERS, parts[-3:], spelt[-3:], strict=True):
+        rows += [[mark, words, share, "", "", ""]] if part else []
+    return text_table(rows, "<<><<<").split("\n")
+
+
+def _remark(pattern: PatternMessage) -> str:
+    return "flat" if pattern.flat else f"differs in {listed(pattern.differs_in)}" if pattern.differs_in else ""
 
 
 def _snippet_rows(summary: SummaryMessage) -> list[str]:
     shapes = sparklines(snippet.values for snippet in summary.snippets)
-    unit = f" {summary.unit}" if summary.unit else ""
-    rows = [
-        [
-            str(rank),
-            shape,
-            percent(snippet.coverage),
-            f"level {number(snippet.level)}{unit}",
-            f"range {number(snippet.range)}",
-            note(snippet),
-        ]
-        for rank, (snippet, shape) in enumerate(zip(summary.snippets, shapes, strict=True), 1)
-    ]
+    examples = {pattern.snippet: f"the example of {pattern.name}" for pattern in summary.patterns}
+    rows = []
+    for index, (snippet, shape) in enumerate(zip(summary.snippets, shapes, strict=True)):
+        remarks = ["flat"] if snippet.flat else []
+        if index in examples:
+            remarks.append(examples[index])
+        if snippet.variation_of is not None:
+            remarks.append(f"variation of {snippet.variation_of + 1}")
+        measures = _measures(snippet.level, snippet.range, summary.unit)
+        rows.append([str(index + 1), shape, percent(snippet.coverage), *measures, "; ".join(remarks)])
     return text_table(rows, "><><<<").split("\n")
 
 
+def _measures(level: float, extent: float, unit: str | None) -> list[str]:
+    return [f"level {number(level)} {unit or ''}".rstrip(), f"range {number(extent)}"]
+
+
+def _marks(summary: SummaryMessage) -> list[str]:
+    """One character for each pattern. A name past Z borrows a small letter."""
+    spare = iter(ascii_lowercase)
+    return [each.name if len(printable(each.name)) == 1 else next(spare, "+") for each in summary.patterns]
+
+
+def _pattern_bar(summary: SummaryMessage) -> str:
+    spans = [*(pattern.spans for pattern in summary.patterns), summary.other_spans]
+    return _bar(summary, [*_marks(summary), OTHER_MARK], spans)
+
+
 def _regime_bar(summary: SummaryMessage) -> str:
-    """The nearest snippet's number at even steps through the window, and a dot where data is missing."""
-    marks = _RANK_MARKS[: len(summary.snippets)].ljust(len(summary.snippets), "+")
-    spans = [
-        [(regime.start.timestamp(), regime.end.timestamp()) for regime in summary.regimes if regime.snippet == index]
-        for index in range(len(marks))
-    ]
-    return terminal_bar(marks, spans, summary.window.start.timestamp(), summary.window.end.timestamp(), _BAR_COLUMNS)
+    marks = list(_RANK_MARKS.ljust(len(summary.snippets), "+")[: len(summary.snippets)])
+    return _bar(summary, marks, [[each for each in summary.regimes if each.snippet == i] for i in range(len(marks))])
 
 
-def _latest(latest: LatestMessage | None) -> str:
-    if latest is None:
-        return "not scored: data is missing"
-    scores = [f"{aspect} {percent(share)}" for aspect, share in latest.typicality]
-    flat = click.style("FLAT LINE", fg="red", bold=True) + ", " if latest.flat else ""
-    return f"{flat}nearest to {latest.snippet + 1}; typicality: {', '.join(scores)}"
+def _bar(summary: SummaryMessage, marks: list[str], spans: Iterable[Iterable[SpanMessage | RegimeMessage]]) -> str:
+    times = [[(span.start.timestamp(), span.end.timestamp()) for span in own] for own in spans]
+    start, end = summary.window.start.timestamp(), summary.window.end.timestamp()
+    return f"when    {terminal_bar(marks, times, start, end, _BAR_COLUMNS)}"
+
+
+def _latest(summary: SummaryMessage) -> str:
+    latest = summary.latest
+    if not (latest and latest.state and latest.since):
+        return "latest  not analysed: data is missing"
+    # To the patterns' scale, or a flat line's noise would look like a rhythm.
+    shape = sparklines([latest.values, *(pattern.values for pattern in summary.patterns)])[0]
+    verdict = click.style("CHANGED", fg="red", bold=True) if latest.state == "changed" else "unchanged"
+    held = format_duration(round((summary.window.end - latest.since).total_seconds()))
+    return f"latest  {shape}  {verdict}: {printable(latest.pattern or 'other')} for {held}"
