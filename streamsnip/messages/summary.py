@@ -108,6 +108,8 @@ class LatestMessage(Message):
     """When the present run of that pattern began."""
     state: Literal["changed", "unchanged"] | None = None
     """`changed` for as long as the pattern is not the one that held most of the window before `since`."""
+    usual: str | None = None
+    """The name of the pattern that the verdict compared with."""
     step: int = 1
     """As in a pattern."""
     values: list[float | None] = Field(default_factory=list)

@@ -106,6 +106,8 @@ class Latest(_WithValues):
     values: np.ndarray
     state: State
     """`changed` for as long as the pattern is not the one that held most of the window before `since`."""
+    usual: int | None
+    """The pattern that the verdict compared with."""
     since_time: datetime | None = None
 
 

@@ -85,6 +85,6 @@ def _latest(
         level=float(share_as_far_out(levels, rounding)),
         range=float(share_as_far_out(ranges, rounding)),
     )
-    pattern, since, state = verdict(summary)
+    pattern, since, state, usual = verdict(summary)
     values = series.native[-summary.length :].copy()
-    return Latest(snippet, spread == 0, level, spread, typicality, pattern, since, values, state)
+    return Latest(snippet, spread == 0, level, spread, typicality, pattern, since, values, state, usual)

@@ -81,6 +81,7 @@ class Publisher:
             and {
                 **latest.to_dict(),
                 "pattern": None if latest.pattern is None else names[latest.pattern],
+                "usual": None if latest.usual is None else names[latest.usual],
                 "since": to_datetime(history.time_of(latest.since)),
             },
         }
