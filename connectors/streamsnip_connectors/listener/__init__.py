@@ -1,0 +1,1 @@
+"""`streamsnip listen`: HL7 messages from MLLP connections into the input topic."""
