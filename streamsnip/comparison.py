@@ -1,9 +1,8 @@
-"""How recordings differ, by their snippets (Imani et al. 2018, section IV.F)."""
+"""How recordings differ, by their patterns (after Imani et al. 2018, section IV.F)."""
 
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
-from itertools import combinations
 from numbers import Real
 from typing import Any
 
@@ -11,26 +10,28 @@ import numpy as np
 
 from streamsnip.basics.lazy_views import view
 from streamsnip.errors import InputError
-from streamsnip.snippets.patterns.families import patterns_of
-from streamsnip.snippets.patterns.likeness import Example, alike, distances
-from streamsnip.snippets.results import Summary
+from streamsnip.snippets.patterns.likeness import unlikeness
+from streamsnip.snippets.results import Pattern, Summary
 
 MOST_RECORDINGS = 100
-MOST_SNIPPETS = 2000
+ALIKE_WITHIN = 0.5
 _DURATION_SLACK = 0.02
 
 
 @dataclass(frozen=True)
 class ComparedPattern:
-    """A pattern, and where it was found. Both fields are keyed by recording and leave out those that lack it."""
+    """A pattern, and where it was found. The fields are keyed by recording and leave out those that lack it."""
 
+    patterns: dict[str, list[int]]
+    """Indices into each recording's own patterns, the commonest first."""
     snippets: dict[str, list[int]]
-    """Indices into each recording's snippets."""
+    """Indices of the recording's snippets that lie in it. There may be none."""
     coverage: dict[str, float]
+    """Its share of the recording's analysed time."""
 
     @property
     def unique_to(self) -> str | None:
-        return next(iter(self.snippets)) if len(self.snippets) == 1 else None
+        return next(iter(self.coverage)) if len(self.coverage) == 1 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,8 @@ class Comparison:
     patterns: list[ComparedPattern]
     """The most widely shared first."""
     distances: np.ndarray
-    """Between each two recordings, in the order of `names`: 0 for the same patterns in the same shares, about 1 for
-    unrelated ones. It is the least mean MPdist at which one's coverage can be moved onto the other's snippets."""
+    """Between each two recordings, in the order of `names`: the share of their time that they do not have in
+    common. It is 0 for the same patterns in the same shares, and 1 where they share no pattern."""
 
     @property
     def names(self) -> list[str]:
@@ -49,17 +50,29 @@ class Comparison:
     def distance(self, a: str, b: str) -> float:
         return float(self.distances[self.names.index(a), self.names.index(b)])
 
+    @property
+    def alike(self) -> list[list[str]]:
+        """The groups in which every two recordings have at least half of their time in common."""
+        from scipy.cluster.hierarchy import fcluster, linkage
+
+        pairs = self.distances[np.triu_indices(len(self.names), 1)]
+        groups: dict[int, list[str]] = {}
+        for label, name in zip(fcluster(linkage(pairs, "complete"), ALIKE_WITHIN, "distance"), self.names, strict=True):
+            groups.setdefault(label, []).append(name)
+        return [group for group in groups.values() if len(group) > 1]
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "names": self.names,
             "distances": self.distances.tolist(),
+            "alike": self.alike,
             "patterns": [{**asdict(pattern), "unique_to": pattern.unique_to} for pattern in self.patterns],
             "summaries": {name: summary.to_dict() for name, summary in self.summaries.items()},
         }
 
-    def plot(self) -> Any:
-        """A matplotlib figure with a row for each recording and a column for each pattern."""
-        return view("comparison.plots").plot_comparison(self)
+    def plot(self, ax: Any = None) -> Any:
+        """A matplotlib figure of each recording's patterns. Given `ax`, only their time in common is drawn."""
+        return view("comparison.plots").plot_comparison(self, ax=ax)
 
     def __str__(self) -> str:
         return view("comparison.text").comparison_text(self)
@@ -81,7 +94,7 @@ def compare_recordings(
     rate: float | Mapping[str, float | None] | Iterable[float | None] | None = None,
     **options: Any,
 ) -> Comparison:
-    """Summarise each recording as `find_snippets` does, with the same arguments, and match the snippets.
+    """Summarise each recording as `find_snippets` does, with the same arguments, and match the patterns.
 
     Recordings in a list are named "1", "2" and so on. `rate` is one for all, or one for each. Where rates differ,
     give `length` as a duration. With `length="auto"`, the first recording's length serves for all.
@@ -108,25 +121,15 @@ def compare_recordings(
 
 
 def compare_summaries(summaries: Mapping[str, Summary]) -> Comparison:
-    """Match the snippets of summaries that are already made. Their snippets must last equally long."""
+    """Match the patterns of summaries that are already made. Their examples must last equally long."""
     check_count(len(summaries))
     _check_comparable(summaries)
-    owners = [(name, index) for name, summary in summaries.items() for index in range(len(summary.snippets))]
-    examples = [
-        Example.of(snippet.values, snippet.distance, summary.sub_length, summary.decimation)
-        for summary in summaries.values()
-        for snippet in summary.snippets
-    ]
-    table = distances(examples, examples)
-    table = np.triu(table, 1) + np.triu(table, 1).T
-    places = {name: [at for at, (owner, _) in enumerate(owners) if owner == name] for name in summaries}
-    patterns = _match(summaries, places, table, alike(table, examples, examples))
-
-    between = np.zeros((len(summaries), len(summaries)))
-    for (row, a), (column, b) in combinations(enumerate(summaries), 2):
-        shares = ([snippet.coverage for snippet in summaries[name].snippets] for name in (a, b))
-        between[row, column] = between[column, row] = _earth_movers(table[np.ix_(places[a], places[b])], *shares)
-    return Comparison(dict(summaries), patterns, between)
+    patterns = _match(summaries)
+    # The distances follow from the shares alone, so the two cannot disagree. `other` is not known to be like or unlike.
+    shares = np.array([[pattern.coverage.get(name, 0.0) for pattern in patterns] for name in summaries])
+    shares /= shares.sum(axis=1, keepdims=True)
+    in_common = np.array([np.minimum(own, shares).sum(axis=1) for own in shares])
+    return Comparison(dict(summaries), patterns, 1 - in_common.round(12))
 
 
 def check_count(recordings: int) -> None:
@@ -135,8 +138,16 @@ def check_count(recordings: int) -> None:
 
 
 def _named(recordings: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
-    if hasattr(recordings, "columns") or isinstance(recordings, Mapping):
-        return {str(name): values for name, values in recordings.items()}  # type: ignore[union-attr]
+    if hasattr(recordings, "get_columns"):  # Polars has no index, so a column of times stands for one
+        columns = recordings.get_columns()
+        times = [column for column in columns if column.dtype.is_temporal()]
+        return {
+            column.name: recordings.select(*times[:1], column) if times else column  # type: ignore[attr-defined]
+            for column in columns
+            if not column.dtype.is_temporal()
+        }
+    if hasattr(recordings, "items"):
+        return {str(name): values for name, values in recordings.items()}
     return {str(place): values for place, values in enumerate(recordings, 1)}
 
 
@@ -151,10 +162,8 @@ def _rates(rate: Any, names: list[str]) -> dict[str, float | None]:
 
 def _check_comparable(summaries: Mapping[str, Summary]) -> None:
     for name, summary in summaries.items():
-        if not summary.snippets:
-            raise InputError(f"recording {name!r} has no {summary.length:,} samples in a row to take a snippet from")
-    if (count := sum(len(summary.snippets) for summary in summaries.values())) > MOST_SNIPPETS:
-        raise InputError(f"a comparison takes at most {MOST_SNIPPETS:,} snippets in all, not {count:,}: lower k")
+        if not summary.patterns:
+            raise InputError(f"recording {name!r} has no {summary.length:,} samples in a row to take an example from")
     _check_durations({name: each.length / each.rate for name, each in summaries.items() if each.rate}, summaries)
     if not all(each.rate for each in summaries.values()) and len({each.length for each in summaries.values()}) > 1:
         raise InputError("the snippets differ in their numbers of samples, so every recording needs its rate")
@@ -173,36 +182,32 @@ def _check_durations(seconds: dict[str, float], summaries: Mapping[str, Summary]
         )
 
 
-def _match(
-    summaries: Mapping[str, Summary], places: dict[str, list[int]], table: np.ndarray, same: np.ndarray
-) -> list[ComparedPattern]:
-    """Group the recordings' own patterns, the nearest first, while most pairs across two groups are alike."""
-    from scipy.cluster.hierarchy import fcluster, linkage
+def _match(summaries: Mapping[str, Summary]) -> list[ComparedPattern]:
+    """Each pattern that is like no commoner leader leads a group, and every other joins the leader nearest to it.
 
-    own = [(name, pattern) for name, summary in summaries.items() for pattern in patterns_of(summary.snippets)]
-    rows = [[places[name][index] for index in pattern.members] for name, pattern in own]
-    votes = ~same + table / 1000  # the distance only breaks ties
-    weights = np.array([snippet.coverage + 1e-9 for summary in summaries.values() for snippet in summary.snippets])
+    Going by share keeps a rare pattern that lies between two common ones from tying them together or parting them.
+    """
+    own = [(name, index, each) for name, summary in summaries.items() for index, each in enumerate(summary.patterns)]
+    own.sort(key=lambda entry: (-entry[2].coverage, entry[0], entry[1]))
+    examples = [pattern for _, _, pattern in own]
+    table = unlikeness(examples, examples)
+    np.fill_diagonal(table, -1)
+    leaders: list[int] = []
+    for place, row in enumerate(table):
+        if not (row[leaders] <= 1).any():
+            leaders.append(place)
 
-    def unmatched(a: list[int], b: list[int]) -> float:
-        """The share of one pattern's coverage whose snippet has no like in the other."""
-        return float(np.average(votes[np.ix_(a, b)].min(axis=1), weights=weights[a]))
-
-    pairs = [max(unmatched(a, b), unmatched(b, a)) for a, b in combinations(rows, 2)]
-    groups: dict[int, ComparedPattern] = {}
-    for label, (name, pattern) in zip(fcluster(linkage(pairs, "average"), 0.5, "distance"), own, strict=True):
-        group = groups.setdefault(label, ComparedPattern({}, {}))
-        group.snippets.setdefault(name, []).extend(pattern.members)
-        group.coverage[name] = group.coverage.get(name, 0.0) + pattern.coverage
-    return sorted(groups.values(), key=lambda group: (-len(group.coverage), -sum(group.coverage.values())))
+    groups = [ComparedPattern({}, {}, {}) for _ in leaders]
+    joined = {entry[:2]: groups[np.argmin(row[leaders])] for entry, row in zip(own, table, strict=True)}
+    for name, summary in summaries.items():
+        for index, pattern in enumerate(summary.patterns):
+            group = joined[name, index]
+            group.patterns.setdefault(name, []).append(index)
+            group.snippets.setdefault(name, []).extend(_snippets_in(pattern, summary))
+            group.coverage[name] = group.coverage.get(name, 0.0) + pattern.coverage
+    return sorted(groups, key=lambda group: (-len(group.coverage), -sum(group.coverage.values())))
 
 
-def _earth_movers(cost: np.ndarray, supply: list[float], demand: list[float]) -> float:
-    from scipy import sparse
-    from scipy.optimize import linprog
-
-    rows, columns = cost.shape
-    totals = sparse.vstack(
-        [sparse.kron(sparse.eye(rows), np.ones(columns)), sparse.kron(np.ones(rows), sparse.eye(columns))]
-    )
-    return max(0.0, float(linprog(cost.ravel(), A_eq=totals, b_eq=[*supply, *demand]).fun))
+def _snippets_in(pattern: Pattern, summary: Summary) -> list[int]:
+    middles = [snippet.start + summary.length // 2 for snippet in summary.snippets]
+    return [index for index, at in enumerate(middles) if any(start <= at < stop for start, stop in pattern.spans)]

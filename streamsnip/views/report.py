@@ -1,62 +1,89 @@
-"""A summary as one self-contained page, or as a notebook's cell."""
+"""A summary or a stream's history as one self-contained page, and a summary as a notebook's cell."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from streamsnip.snippets.patterns.families import patterns_of
 from streamsnip.snippets.results import Summary
-from streamsnip.views.common.figures import figure_uri, styled_figure
-from streamsnip.views.common.pages import render, write_page
-from streamsnip.views.common.palette import snippet_colours
-from streamsnip.views.common.timing import Timing
-from streamsnip.views.common.traces import svg_path, value_span
+from streamsnip.views.common.pages import render, render_drawn, write_page
+from streamsnip.views.common.traces import example_axes, svg_path
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
-from streamsnip.views.summary import plots
-from streamsnip.views.summary.text import facts, note, why_no_snippets, with_variations
+from streamsnip.views.summary.account import Account, Part
+from streamsnip.views.summary.from_summary import account_of, snippet_parts
+from streamsnip.views.summary.page.contents import MOST_GAPS, SCRIPTS, account_data, longest
+from streamsnip.views.summary.page.packing import packed_signal
+from streamsnip.views.summary.text import ending, extent, facts, headline
+
+# With the tables and the scripts, a page stays under 10 MB.
+DATA_BUDGET = 9_000_000
+_GAPS_IN_TABLE = 10
 
 
 def write_report(path: str | Path, summary: Summary, values: Any = None, info: SignalInfo = UNNAMED) -> None:
-    series = None if values is None else plots.summarised_values(summary, values)
-    pictures = {"regimes": picture(plots.regimes_height(series), plots.draw_regimes, summary, series, info)}
-    if summary.snippets:
-        pictures["snippets"] = picture(plots.snippets_height(summary), plots.draw_snippets, summary, info)
-        pictures["areas"] = picture(plots.AREAS_HEIGHT, plots.draw_areas, summary)
-    title = info.name or "Snippets"
-    write_page(path, render("summary_page.html", title=title, pictures=pictures, **_contents(summary, info)))
+    """Without the series' `values`, the page has the examples but no signal between them."""
+    _write(path, info.name or "Patterns", [_summary_section(summary, values, info)])
+
+
+def write_account_report(path: str | Path, *accounts: Account, title: str | None = None) -> None:
+    """The same page from accounts alone, such as a bed's history, with a section for each."""
+    _write(path, title or ", ".join(account.title for account in accounts), [section_of(each) for each in accounts])
 
 
 def summary_html(summary: Summary, info: SignalInfo = UNNAMED) -> str:
-    bar = picture(plots.regimes_height(None), plots.draw_regimes, summary, None, info)
-    return render("summary_cell.html", bar=bar, **_contents(summary, info))
+    """A notebook runs no scripts from a cell, so the lanes are a picture."""
+    from streamsnip.views.common.figures import WIDTH, figure_uri, styled_figure
+    from streamsnip.views.summary.drawing import draw_lanes, lanes_height
+
+    section = _summary_section(summary, None, info)
+    account = section["account"]
+    with styled_figure(0.8 * WIDTH, lanes_height(account.lanes) + 0.6) as figure:
+        draw_lanes(figure.subplots(), account, account.lanes)
+    return render("summary_cell.html", section=section, lanes=figure_uri(figure))
 
 
-def picture(height: float, draw: Callable[..., None], *arguments: Any) -> str:
-    """What `draw(figure, *arguments)` draws, as the `src` of an image as wide as the page."""
-    with styled_figure(plots.WIDTH, height) as figure:
-        draw(figure, *arguments)
-    return figure_uri(figure)
-
-
-def _contents(summary: Summary, info: SignalInfo) -> dict[str, Any]:
-    timing = Timing.of(summary, info)
-    span = value_span(snippet.values for snippet in summary.snippets)
-    rows = [
-        {
-            "snippet": snippet,
-            "colour": colour,
-            "path": svg_path(snippet.values, span, columns=200),
-            "place": timing.place(snippet.start),
-            "note": note(snippet),
-        }
-        for snippet, colour in zip(summary.snippets, snippet_colours(summary.snippets), strict=True)
-    ]
+def section_of(account: Account) -> dict[str, Any]:
+    """What the templates show of an account."""
+    zone = account.timing.start and account.timing.start.tzinfo
     return {
-        "summary": summary,
-        "facts": facts(summary, timing),
-        "length": timing.duration(summary.length) if summary.rate else f"{summary.length:,}-sample",
-        "unit": info.unit,
-        "rows": rows,
-        "patterns": [(pattern, with_variations(pattern)) for pattern in patterns_of(summary.snippets)],
-        "no_snippets": why_no_snippets(summary),
+        "account": account,
+        "facts": extent(account.stop - account.start, account.timing),
+        "ends": f"From {account.timing.place(account.start)} to {account.timing.place(account.stop)}"
+        + (f" ({zone})" if zone else ""),
+        "headline": headline(account),
+        "rows": _rows(account.parts),
+        "gaps": longest(account.gaps, _GAPS_IN_TABLE),
+        "gap_time": account.timing.duration(sum(stop - start for start, stop in account.gaps)),
+        "most_gaps": MOST_GAPS,
+        "summary": None,
+        "snippets": [],
+        "left_out": "",
     }
+
+
+def _summary_section(summary: Summary, values: Any, info: SignalInfo) -> dict[str, Any]:
+    account = account_of(summary, values, info)
+    return section_of(account) | {
+        "facts": facts(summary, account.timing),
+        "headline": f"{headline(account)} {ending(summary, account)}",
+        "summary": summary,
+        "snippets": _rows(snippet_parts(summary)),
+    }
+
+
+def _rows(parts: Sequence[Part]) -> list[dict[str, Any]]:
+    patterns = [part.pattern for part in parts if part.pattern]
+    axes = example_axes([each.example.values for each in patterns], [each.flat for each in patterns])
+    rows: list[dict[str, Any]] = [{"part": part} for part in parts]
+    for row, pattern, axis in zip(rows, patterns, axes, strict=False):
+        row.update(path=svg_path(pattern.example.values, axis, columns=200), own_scale=axis != axes[0])
+    return rows
+
+
+def _write(path: str | Path, title: str, sections: list[dict[str, Any]]) -> None:
+    data = [account_data(each["account"], [row["part"] for row in each["snippets"]]) for each in sections]
+    budget = (DATA_BUDGET - len(json.dumps(data))) // max(1, len(sections))
+    for section, entry in zip(sections, data, strict=True):
+        if section["account"].values is not None and len(section["account"].values):
+            entry["signal"], section["left_out"] = packed_signal(section["account"], budget)
+    write_page(path, render_drawn("summary_page.html", SCRIPTS, data, title=title, sections=sections))

@@ -12,6 +12,8 @@ class SignalInfo:
     """The time of the first sample that was summarised."""
     first_sample: int = 0
     """That sample's index in the whole recording, where only a span of it was summarised."""
+    whole_length: int | None = None
+    """The samples in the whole recording, by which a view can say that it shows a part."""
 
 
 UNNAMED = SignalInfo()

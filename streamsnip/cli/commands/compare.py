@@ -1,4 +1,4 @@
-"""`streamsnip compare`: how recordings differ, by their snippets."""
+"""`streamsnip compare`: how recordings differ, by their patterns."""
 
 import json
 from collections import Counter
@@ -8,7 +8,7 @@ import click
 
 from streamsnip.cli.options.outputs import OutputFile
 from streamsnip.cli.options.recording import Reading, recording_options
-from streamsnip.cli.options.snippets import SnippetOptions, snippet_options
+from streamsnip.cli.options.snippets import SnippetOptions, signal_info, snippet_options
 
 
 @click.command("compare")
@@ -26,7 +26,7 @@ def command(
     report: Path | None,
     plot: Path | None,
 ) -> None:
-    """Show which patterns recordings share, and how far apart they are.
+    """Show which recordings are alike, and which patterns they share.
 
     Each FILE is anything that `find` reads, and rates may differ. Give --channel once for all, or once for each file.
 
@@ -36,7 +36,7 @@ def command(
     """
     from streamsnip.cli.options.progress import progress_bar
     from streamsnip.comparison import check_count, compare_recordings
-    from streamsnip.views.signal_info import SignalInfo
+    from streamsnip.views.comparison.text import comparison_text
 
     check_count(len(files))
     if len(reading.channels) not in (0, 1, len(files)):
@@ -44,25 +44,17 @@ def command(
     channels = reading.channels if len(reading.channels) > 1 else [None] * len(files)
     read = [reading.signal(file, channel) for file, channel in zip(files, channels, strict=True)]
     signals = dict(zip(_distinct([signal.title for signal in read], files), read, strict=True))
-    for signal in read:
-        options.check_rate(signal)
+    infos = {name: signal_info(signal) for name, signal in signals.items()}
 
     with progress_bar("Finding patterns") as progress:
         comparison = compare_recordings(
             {name: signal.values for name, signal in signals.items()},
-            options.length,
-            options.k,
-            options.sub_length,
-            options.search,
             rate=[signal.channel.rate for signal in read],
-            decimation=options.decimate,
-            refine=options.refine,
-            complexity=options.complexity,
             progress=progress,
+            **options.arguments(*read),
         )
-    click.echo(json.dumps(comparison.to_dict(), allow_nan=False) if as_json else str(comparison))
+    click.echo(json.dumps(comparison.to_dict(), allow_nan=False) if as_json else comparison_text(comparison, infos))
 
-    infos = {name: SignalInfo(name, each.channel.unit, each.start, each.offset) for name, each in signals.items()}
     if report:
         from streamsnip.views.comparison.report import write_comparison_report
 

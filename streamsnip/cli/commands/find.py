@@ -1,4 +1,4 @@
-"""`streamsnip find`: the snippets of one recording."""
+"""`streamsnip find`: the patterns and snippets of one recording."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,8 @@ import click
 
 from streamsnip.cli.options.outputs import OutputFile
 from streamsnip.cli.options.recording import Reading, recording_options
-from streamsnip.cli.options.snippets import SnippetOptions, snippet_options
+from streamsnip.cli.options.snippets import SnippetOptions, signal_info, snippet_options
+from streamsnip.views.common.wording import letter
 
 if TYPE_CHECKING:
     from streamsnip.snippets.results import Summary
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 @snippet_options
 @recording_options
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
-@click.option("--report", type=OutputFile(".html", ".htm"), help="Write a self-contained HTML page.")
+@click.option("--report", type=OutputFile(".html", ".htm"), help="Write one HTML page to explore it in.")
 @click.option("--plot", type=OutputFile(".png", ".svg", ".pdf"), help="Write a figure: PNG, SVG or PDF.")
 @click.option("--icon", type=OutputFile(".png", ".svg"), help="Write a 256 × 256 thumbnail.")
 def command(
@@ -32,20 +33,20 @@ def command(
     plot: Path | None,
     icon: Path | None,
 ) -> None:
-    """Find the snippets of one recording.
+    """Find the patterns and snippets of one recording.
 
-    FILE is WFDB, EDF, BDF, CSV, TSV, plain numbers, Parquet, NumPy, JSON Lines of chunks, or - for standard input.
+    FILE is WFDB, EDF, BDF, CSV, TSV, plain numbers, Excel, Parquet, NumPy, MATLAB, HDF5, JSON Lines of chunks, or - for
+    standard input.
 
     \b
       streamsnip find mitdb/207 --channel MLII --length 4s -k 4
       streamsnip find pressure.csv --from 10m --to 70m --report pressure.html
     """
-    from streamsnip.views.signal_info import SignalInfo
     from streamsnip.views.summary.text import summary_text
 
     signal = reading.signal(file)
     summary = options.summarise(signal)
-    info = SignalInfo(signal.title, signal.channel.unit, signal.start, signal.offset)
+    info = signal_info(signal)
     if options.length == "auto":
         click.echo(f"Picked a length of {summary.length:,} samples; set another with --length.", err=True)
     if as_json and summary.length > len(signal.values):  # the text says so itself
@@ -70,7 +71,18 @@ def _as_json(summary: "Summary", signal: "Signal") -> dict[str, Any]:
     """The summary's fields, whose indices count from `offset`, and what the recording says about the signal."""
     channel = signal.channel
     fields = summary.to_dict()
-    for snippet in fields["snippets"]:
-        if time := channel.time_of(signal.offset + snippet["start"]):
-            snippet["time"] = time.isoformat()
-    return {**fields, "channel": channel.name, "unit": channel.unit, "offset": signal.offset}
+    for place, pattern in enumerate(fields["patterns"]):
+        pattern["name"] = letter(place)
+    if channel.time_of(0):
+
+        def time_of(sample: int) -> str | None:
+            return (time := channel.time_of(signal.offset + sample)) and time.isoformat()
+
+        for example in (*fields["patterns"], *fields["snippets"]):
+            example["time"] = time_of(example["start"])
+        for pattern in fields["patterns"]:
+            pattern["span_times"] = [[time_of(start), time_of(stop)] for start, stop in pattern["spans"]]
+        if fields["latest"]:
+            fields["latest"]["since_time"] = time_of(fields["latest"]["since"])
+    leading = {name: fields[name] for name in ("patterns", "other", "other_spans", "skipped", "missing")}
+    return {**leading, **fields, "channel": channel.name, "unit": channel.unit, "offset": signal.offset}

@@ -1,7 +1,7 @@
 """The options of every command that finds snippets in a recording."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +12,7 @@ from streamsnip.errors import InputError
 
 if TYPE_CHECKING:
     from streamsnip.snippets.results import Summary
+    from streamsnip.views.signal_info import SignalInfo
     from streamsnip_connectors.recordings import Signal
 
 
@@ -36,11 +37,11 @@ class SnippetOptions:
     k: int | str
     sub_length: int | str | None
     search: str
-    decimate: int | str
+    decimation: int | str
     refine: bool
     complexity: bool
 
-    def check_rate(self, signal: "Signal") -> None:
+    def _check_rate(self, signal: "Signal") -> None:
         """Refuse a length that is a duration where the recording has no rate."""
         for length in (self.length, self.sub_length):
             if isinstance(length, str) and length != "auto" and signal.channel.rate is None:
@@ -50,25 +51,28 @@ class SnippetOptions:
                     "give --rate, or the length in samples"
                 )
 
+    def arguments(self, *signals: "Signal") -> dict[str, Any]:
+        """As `find_snippets` takes them. Without a rate, nothing says that a signal is fast enough to decimate."""
+        for signal in signals:
+            self._check_rate(signal)
+        arguments = asdict(self)
+        if self.decimation == "auto" and not all(signal.channel.rate for signal in signals):
+            arguments["decimation"] = 1
+        return arguments
+
     def summarise(self, signal: "Signal") -> "Summary":
-        """The snippets of `signal`, with a progress bar on a terminal if that takes a while."""
+        """The summary of `signal`, with a progress bar on a terminal if that takes a while."""
         from streamsnip.cli.options.progress import progress_bar
         from streamsnip.snippets.batch import find_snippets
 
-        self.check_rate(signal)
         with progress_bar("Finding patterns") as progress:
-            return find_snippets(
-                signal.values,
-                self.length,
-                self.k,
-                self.sub_length,
-                self.search,
-                rate=signal.channel.rate,
-                decimation=self.decimate,
-                refine=self.refine,
-                complexity=self.complexity,
-                progress=progress,
-            )
+            return find_snippets(signal.values, rate=signal.channel.rate, progress=progress, **self.arguments(signal))
+
+
+def signal_info(signal: "Signal") -> "SignalInfo":
+    from streamsnip.views.signal_info import SignalInfo
+
+    return SignalInfo(signal.title, signal.channel.unit, signal.start, signal.offset, signal.channel.length)
 
 
 snippet_options: Callable[[Command], Callable[..., Any]] = option_group(
@@ -80,9 +84,11 @@ snippet_options: Callable[[Command], Callable[..., Any]] = option_group(
         default="auto",
         callback=whole_number_or_text,
         metavar="LENGTH",
-        help="Of a snippet: a duration (4s), a number of samples, or auto.",
+        help="Of an example or a snippet: a duration (4s), a number of samples, or auto.",
     ),
-    click.option("-k", default="3", callback=count_or_auto, metavar="N|auto", help="How many snippets."),
+    click.option(
+        "-k", default="3", callback=count_or_auto, metavar="N|auto", help="How many snippets. Patterns need no count."
+    ),
     click.option(
         "--sub-length",
         callback=whole_number_or_text,
@@ -97,10 +103,12 @@ snippet_options: Callable[[Command], Callable[..., Any]] = option_group(
     ),
     click.option(
         "--decimate",
-        default="1",
+        "--decimation",
+        "decimation",
+        default="auto",
         callback=count_or_auto,
         metavar="N|auto",
-        help="Analyse means of N samples; auto picks N as the daemon does.",
+        help="Analyse means of N samples; auto picks N from the rate, as the daemon does.",
     ),
     click.option("--refine", is_flag=True, help="After the greedy picks, swap snippets while that lowers the area."),
     click.option("--complexity", is_flag=True, help="Correct distances for complexity, against smooth distractors."),

@@ -3,19 +3,20 @@
 import io
 import warnings
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import matplotlib
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 from streamsnip.views.common.palette import INK, MUTED, RULE
 
 PICTURE_FORMATS = ("png", "svg", "pdf")
+WIDTH = 10.0
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9.5,
@@ -59,6 +60,10 @@ def styled_figure(width: float, height: float) -> Iterator[Figure]:
         yield NotebookFigure(figsize=(width, height), dpi=150, layout="constrained", facecolor="white")
 
 
+def stacked_panels(figure: Figure, heights: Sequence[float]) -> list[SubFigure]:
+    return list(figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat)
+
+
 def figure_bytes(figure: Figure, picture_format: str) -> bytes:
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(picture_format)
     buffer = io.BytesIO()
@@ -76,7 +81,9 @@ def figure_uri(figure: Figure, picture_format: str = "svg") -> str:
 
 def save_figure(figure: Figure, path: str | Path) -> None:
     """Write the figure in the format that the file's name gives."""
-    write_file(path, figure_bytes(figure, picture_format(path)))
+    content = figure_bytes(figure, picture_format(path))
+    with file_errors("write", path):
+        Path(path).write_bytes(content)
 
 
 def picture_format(path: str | Path) -> str:
@@ -84,8 +91,3 @@ def picture_format(path: str | Path) -> str:
     if suffix not in PICTURE_FORMATS:
         raise InputError(f"{path}: a picture's name must end in .png, .svg or .pdf")
     return suffix
-
-
-def write_file(path: str | Path, content: bytes) -> None:
-    with file_errors("write", path):
-        Path(path).write_bytes(content)

@@ -1,13 +1,17 @@
 """Self-contained HTML, from the templates beside this file. Every value put into one is escaped."""
 
+from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from streamsnip.views.common.figures import write_file
+from streamsnip.basics.files import file_errors
 from streamsnip.views.common.palette import colour
-from streamsnip.views.common.wording import number, percent
+from streamsnip.views.common.scripts import inline_script, inline_style
+from streamsnip.views.common.wording import counted, number, percent
 
 
 @cache
@@ -19,7 +23,8 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(colour=colour, number=number, percent=percent)
+    templates.filters.update(colour=colour, counted=counted, number=number, percent=percent)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates
 
 
@@ -28,5 +33,15 @@ def render(template: str, **values: object) -> str:
     return _templates().get_template(template).render(**values)
 
 
+def render_drawn(template: str, scripts: Sequence[Path], data: object, **values: object) -> str:
+    """A page whose `scripts` draw `data` with the shared charts. Its policy lets those scripts run, and no other."""
+    script = inline_script(*scripts)
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    return render(
+        template, drawing={"script": script, "digest": digest, "style": inline_style(), "data": data}, **values
+    )
+
+
 def write_page(path: str | Path, html: str) -> None:
-    write_file(path, html.encode(errors="replace"))
+    with file_errors("write", path):
+        Path(path).write_bytes(html.encode(errors="replace"))

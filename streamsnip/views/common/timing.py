@@ -8,15 +8,17 @@ from streamsnip.snippets.results import Summary
 from streamsnip.views.common.wording import counted
 from streamsnip.views.signal_info import SignalInfo
 
-_UNITS = (("days", 86400.0), ("hours", 3600.0), ("minutes", 60.0), ("seconds", 1.0))
+_DAY = 86400
+_UNITS = (("days", _DAY), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 
 @dataclass(frozen=True)
 class Timing:
     rate: float | None
     start: datetime | None
-    """The time of the summary's sample 0."""
-    first_sample: int
+    """The time of sample 0."""
+    first_sample: int = 0
+    """The index of sample 0 in the whole recording."""
 
     @classmethod
     def of(cls, summary: Summary, info: SignalInfo) -> "Timing":
@@ -26,18 +28,22 @@ class Timing:
             start = _later(first.time, -first.start / summary.rate)
         return cls(summary.rate, start if summary.rate else None, info.first_sample)
 
-    def duration(self, samples: int) -> str:
-        return format_duration(samples / self.rate) if self.rate else counted(samples, "sample")
+    def duration(self, samples: float) -> str:
+        return format_duration(samples / self.rate) if self.rate else counted(round(samples), "sample")
 
-    def place(self, index: int) -> str:
+    def time_of(self, index: float) -> datetime | None:
+        return _later(self.start, index / self.rate) if self.start and self.rate else None
+
+    def place(self, index: float) -> str:
         if not self.rate:
-            return f"sample {self.first_sample + index:,}"
-        if self.start:
-            return f"{_later(self.start, index / self.rate):%Y-%m-%d %H:%M:%S}"
-        minutes, seconds = divmod(int((self.first_sample + index) / self.rate + 1e-9), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            return f"sample {round(self.first_sample + index):,}"
+        if time := self.time_of(index):
+            return f"{time:%Y-%m-%d %H:%M:%S}"
+        days, rest = divmod(int((self.first_sample + index) / self.rate + 1e-6), _DAY)
+        clock = f"{rest // 3600}:{rest // 60 % 60:02}:{rest % 60:02}"
+        return f"{days:,} d {clock}" if days else clock
 
-    def axis_unit(self, samples: int) -> tuple[str, float]:
+    def axis_unit(self, samples: float) -> tuple[str, float]:
         """The unit that suits an axis over that many samples, and the samples in one of it."""
         if not self.rate:
             return "samples", 1.0

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from streamsnip.snippets.results import Regime
-
 PATH_SIZE = 1000
-NO_REGIME = NOBODY = -1
+NOBODY = -1
+_DWARFING_SIZE = 3
+_DWARFING_DISTANCE = 30
+_AXIS_COLUMNS = 1400
 
 Span = tuple[float, float]
 
@@ -20,6 +21,11 @@ def column_edges(size: int, columns: int) -> np.ndarray:
 def envelope(values: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The least and the greatest value in each column, NaN where all are missing."""
     return np.fmin.reduceat(values, edges[:-1]), np.fmax.reduceat(values, edges[:-1])
+
+
+def true_runs(mask: np.ndarray) -> np.ndarray:
+    """A row of start and stop for each run of True."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
 def thinned(values: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray]:
@@ -44,6 +50,32 @@ def value_span(stretches: Iterable[np.ndarray], at_least: float = 0.0) -> tuple[
     return middle - height / 2, middle + height / 2
 
 
+def example_axes(examples: Sequence[np.ndarray], flat: Sequence[bool]) -> list[Span]:
+    """One axis for all the examples, commonest first, but its own for each that would squash the rest into lines."""
+    own = [value_span([values]) for values in examples]
+    if all(flat):
+        return [value_span(examples)] * len(examples)
+    low, high = own[list(flat).index(False)]
+    apart = [
+        (not is_flat and top - bottom > _DWARFING_SIZE * (high - low))
+        or abs(bottom + top - low - high) / 2 > _DWARFING_DISTANCE * (high - low)
+        for (bottom, top), is_flat in zip(own, flat, strict=True)
+    ]
+    shared = value_span(values for values, alone in zip(examples, apart, strict=True) if not alone)
+    return [span if alone else shared for span, alone in zip(own, apart, strict=True)]
+
+
+def signal_axis(values: np.ndarray, examples: Sequence[np.ndarray], flat: Sequence[bool]) -> Span:
+    """An axis for all of a signal, unless a rare artefact would then squash the rest into a line."""
+    if np.isnan(values).all():
+        return value_span([])
+    low, high = envelope(values, column_edges(len(values), _AXIS_COLUMNS))
+    usual = np.array([np.nanquantile(low, 0.02), np.nanquantile(high, 0.98)])
+    bottom, top = value_span([usual, np.array(example_axes(examples, flat)[:1]).ravel()])
+    margin = (top - bottom) / 2
+    return value_span([np.clip(np.concatenate([low, high]), bottom - margin, top + margin)])
+
+
 def svg_path(values: np.ndarray, span: tuple[float, float], columns: int) -> str:
     """The `d` of an SVG path in a square of `PATH_SIZE`, broken where samples are missing."""
     indices, heights = thinned(values, columns)
@@ -55,28 +87,13 @@ def svg_path(values: np.ndarray, span: tuple[float, float], columns: int) -> str
     return "".join(f"{'M' if starts else ' '}{x:.0f} {y:.0f}" for starts, x, y in points)
 
 
-def column_regimes(regimes: Sequence[Regime], edges: np.ndarray) -> np.ndarray:
-    """The snippet that holds most of each column, or `NO_REGIME` where gaps do."""
-    if not regimes:
-        return np.full(len(edges) - 1, NO_REGIME)
-    bounds = np.array([(regime.start, regime.stop) for regime in regimes])
-    owners = np.array([regime.snippet for regime in regimes])
-    held = []
-    for snippet in range(owners.max() + 1):
-        lengths = np.where(owners == snippet, bounds[:, 1] - bounds[:, 0], 0)
-        so_far = np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()])
-        held.append(np.diff(np.interp(edges, bounds.ravel(), so_far.ravel())))
-    covered = np.sum(held, axis=0)
-    return np.where(2 * covered >= np.diff(edges), np.argmax(held, axis=0), NO_REGIME)
-
-
 def column_owners(spans: Sequence[Sequence[Span]], edges: np.ndarray) -> np.ndarray:
     """For each column between `edges`, the index of the list of spans that it is drawn as, or `NOBODY`.
 
     A majority vote in each column would erase whatever comes in short bursts. Instead a column goes to that one of its
     occupants which is owed most so far, so each list gets about its share of the bar, and the rarest still gets one.
     """
-    held = np.array([_time_in_columns(own, edges) for own in spans]).reshape(len(spans), len(edges) - 1)
+    held = np.array([time_in_columns(own, edges) for own in spans]).reshape(len(spans), len(edges) - 1)
     held = np.vstack([held, 1 - held.sum(axis=0)])
     present = held > 1e-9
     owners, owed = np.empty(held.shape[1], np.int64), np.zeros(len(held))
@@ -93,7 +110,7 @@ def column_owners(spans: Sequence[Sequence[Span]], edges: np.ndarray) -> np.ndar
     return np.where(owners == len(spans), NOBODY, owners)
 
 
-def _time_in_columns(spans: Sequence[Span], edges: np.ndarray) -> np.ndarray:
+def time_in_columns(spans: Sequence[Span], edges: np.ndarray) -> np.ndarray:
     """The share of each column that the spans fill."""
     if not len(spans) or edges[-1] <= edges[0]:
         return np.zeros(len(edges) - 1)

@@ -58,6 +58,23 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def short_names(names: Sequence[str], longest: int) -> list[str]:
+    """Each name in about `longest` letters. A long one keeps the place where it parts from the name most like it."""
+
+    def shared_start(a: str, b: str) -> int:
+        return next((place for place, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+
+    def shortened(name: str) -> str:
+        if len(name) <= longest:
+            return name
+        parting = max((shared_start(name, other) for other in names if other != name), default=0)
+        first = min(max(parting - longest // 2, 0), len(name) - longest)
+        return "…" * (first > 0) + name[first : first + longest] + "…" * (first + longest < len(name))
+
+    short = [shortened(name) for name in names]
+    return [name if short.count(each) > 1 else each for name, each in zip(names, short, strict=True)]
+
+
 def text_table(rows: Sequence[Sequence[str]], align: str) -> str:
     """Rows in columns. `align` has a `<` or `>` for each column."""
     cells = [[printable(cell) for cell in row] for row in rows]

@@ -1,12 +1,17 @@
 """What a view tells of one signal: which pattern held when. A summary gives one, and so does a stream's history."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from streamsnip.views.common.characters import NOT_ANALYSED_MARK, OTHER_MARK
+from streamsnip.views.common.palette import MUTED, UNASSIGNED, pattern_colour
 from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.traces import Span
+from streamsnip.views.common.wording import listed, number, percents, shares_of_whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,22 @@ class ShownPattern:
     range: float
     flat: bool = False
     differs_in: Sequence[str] = ()
+    colour: str | None = None
+    """By its place among the patterns, unless given."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A share of the time, ready to show: a pattern, a snippet, or one of the kinds of what is left."""
+
+    name: str
+    mark: str
+    colour: str
+    share: float
+    percent: str
+    spans: Sequence[Span]
+    remark: str
+    pattern: ShownPattern | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +70,88 @@ class Account:
     gaps: Sequence[Span] = ()
     """Where data is known to be missing."""
     excerpts: Sequence[Excerpt] = ()
-    """What is known of the signal besides the patterns' examples: all of it, some stretches, or nothing."""
+    """Stretches of the signal that were kept, besides the patterns' examples."""
     events: Sequence[tuple[float, str]] = ()
     """Moments to list among the stretches, each with what happened."""
     notes: Sequence[str] = ()
     """Sentences that the reader should see first."""
+    values: np.ndarray | None = None
+    """Every sample from `start` to `stop`, where they are known."""
+    skipped_and_missing: tuple[float, float] | None = None
+    """Their shares of the whole time, where they can be told apart."""
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """The patterns, then whatever else there is. The shares are of the whole time, and add to 1."""
+        times = [_total(pattern.spans) for pattern in self.patterns]
+        analysed = sum(times) + _total(self.other_spans)
+        rest = max(0.0, 1 - analysed / (self.stop - self.start or 1)) if self.unanalysed else 0.0
+        skipped, missing = self.skipped_and_missing or (rest, 0.0)
+        coverages = [time / (analysed or 1) for time in [*times, _total(self.other_spans)]]
+        shares = shares_of_whole(coverages[:-1], coverages[-1], skipped, missing)
+        words = iter(zip(shares, percents(shares), strict=True))
+
+        parts = [
+            Part(
+                each.name,
+                each.name if len(each.name) == 1 else "+",
+                each.colour or pattern_colour(place),
+                *next(words),
+                each.spans,
+                self._remark(each),
+                each,
+            )
+            for place, each in enumerate(self.patterns)
+        ]
+        name, why = (
+            ("Skipped", "present, but in pieces too short to analyse")
+            if self.skipped_and_missing
+            else ("Not analysed", "missing, or in pieces too short to analyse")
+        )
+        left = [
+            Part("Other", OTHER_MARK, MUTED, *next(words), self.other_spans, "fits none of these patterns"),
+            Part(name, NOT_ANALYSED_MARK, UNASSIGNED, *next(words), (), why),
+            Part("Missing", NOT_ANALYSED_MARK, UNASSIGNED, *next(words), (), "no data"),
+        ]
+        return parts + [part for part in left if part.share > 0]
+
+    @cached_property
+    def lanes(self) -> list[Part]:
+        """The rows of a timeline: the analysed parts, and one for all that was not analysed."""
+        lanes = [part for part in self.parts if part.mark != NOT_ANALYSED_MARK]
+        if self.unanalysed or self.gaps:
+            share = 1 - sum(part.share for part in lanes)
+            lanes.append(Part("Not analysed", NOT_ANALYSED_MARK, UNASSIGNED, share, "", self.unanalysed, ""))
+        return lanes
+
+    @cached_property
+    def unanalysed(self) -> list[Span]:
+        spans = sorted([*self.other_spans, *(span for pattern in self.patterns for span in pattern.spans)])
+        between = zip(
+            [self.start, *(stop for _, stop in spans)], [*(start for start, _ in spans), self.stop], strict=True
+        )
+        # Less than half a sample is the rounding of times.
+        return [(start, stop) for start, stop in between if stop - start >= 0.5]
+
+    @cached_property
+    def example_length(self) -> float:
+        lengths = [pattern.example.stop - pattern.example.start for pattern in self.patterns]
+        return max(lengths, default=min(self.stop - self.start, 500))
+
+    def amount(self, value: float) -> str:
+        """A level or a range, to three digits of the commonest pattern's range, so that a column of them lines up."""
+        scale = next((pattern.range for pattern in self.patterns if not pattern.flat), 0)
+        if not 1e-4 <= scale < 1e9 or abs(value) >= 1e9:
+            return number(value)
+        return f"{value:z,.{max(0, 2 - math.floor(math.log10(scale)))}f}"
+
+    def time_in(self, part: Part) -> str:
+        return self.timing.duration(part.share * (self.stop - self.start))
+
+    def _remark(self, pattern: ShownPattern) -> str:
+        differs = f"differs from {self.patterns[0].name} in {listed(pattern.differs_in)}" if pattern.differs_in else ""
+        return "; ".join(filter(None, ["flat line" if pattern.flat else "", differs]))
+
+
+def _total(spans: Iterable[Span]) -> float:
+    return sum(stop - start for start, stop in spans)

@@ -1,85 +1,111 @@
 """A summary in words, and for the terminal. `find` prints this, so it imports nothing heavier than NumPy."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from streamsnip.basics.durations import format_duration
-from streamsnip.snippets.patterns.families import Pattern, patterns_of
-from streamsnip.snippets.results import Snippet, Summary
-from streamsnip.views.common.characters import sparklines
+from streamsnip.snippets.results import Summary
+from streamsnip.views.common.characters import sparklines, terminal_bar
 from streamsnip.views.common.timing import Timing
-from streamsnip.views.common.traces import NO_REGIME, column_edges, column_regimes
-from streamsnip.views.common.wording import counted, number, percent, printable, text_table
+from streamsnip.views.common.traces import example_axes
+from streamsnip.views.common.wording import counted, letter, listed, number, printable, text_table
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
-
-if TYPE_CHECKING:
-    from streamsnip.messages import SnippetMessage
+from streamsnip.views.summary.account import Account, Part
+from streamsnip.views.summary.from_summary import account_of, note, snippet_parts
 
 _BAR_COLUMNS = 72
-_RANK_MARKS = "123456789abcdefghijklmnopqrstuvwxyz"
+_PATTERNS_IN_HEADLINE = 4
+
+block_shapes = sparklines
+__all__ = ["block_shapes", "note"]
 
 
 def summary_text(summary: Summary, info: SignalInfo = UNNAMED) -> str:
-    timing = Timing.of(summary, info)
-    heading = printable(f"{info.name}: " if info.name else "") + facts(summary, timing)
-    if not summary.snippets:
-        return f"{heading}\n{why_no_snippets(summary)}"
-    unit = f" ({info.unit})" if info.unit else ""
-    shapes = block_shapes([snippet.values for snippet in summary.snippets])
-    rows = [["#", "shape", "coverage", "at", "distance", f"level{unit}", "range", ""]]
-    for rank, (snippet, shape) in enumerate(zip(summary.snippets, shapes, strict=True), 1):
-        figures = [number(snippet.distance), number(snippet.level), number(snippet.range)]
-        rows.append([str(rank), shape, percent(snippet.coverage), timing.place(snippet.start), *figures, note(snippet)])
-    sentences = "\n".join(_sentence(pattern, summary) for pattern in patterns_of(summary.snippets))
-    return "\n\n".join([heading, sentences, text_table(rows, "><>>>>><"), _regime_bar(summary, timing)])
+    account = account_of(summary, None, info)
+    heading = printable(f"{info.name}: " if info.name else "") + facts(summary, account.timing)
+    paragraphs = ["\n".join([heading, *account.notes])]
+    if summary.patterns:
+        paragraphs += [" ".join(filter(None, [headline(account), ending(summary, account)])), account_text(account)]
+    if summary.snippets:
+        snippets = snippet_parts(summary)
+        distances = [number(snippet.distance) for snippet in summary.snippets]
+        table = _table(account, snippets, ["snippet", "shape", "nearest", "distance"], distances)
+        paragraphs += [table, timeline(account, snippets)]
+    return "\n\n".join(paragraphs)
 
 
-def extent(summary: Summary, timing: Timing) -> str:
-    missing = f", {percent(summary.missing)} missing" if summary.missing else ""
-    return timing.duration(summary.stop - summary.start) + (_pace(summary.rate) if summary.rate else "") + missing
+def account_text(account: Account) -> str:
+    """The table of the patterns and of what is left, over the bar of when each held."""
+    times = [account.time_in(part) for part in account.parts]
+    table = _table(account, account.parts, ["pattern", "example", "share", "time"], times)
+    return f"{table}\n\n{timeline(account, account.lanes)}"
+
+
+def headline(account: Account) -> str:
+    """Who holds how much of the time, in a sentence or two that leave none of it out."""
+    patterns = [part for part in account.parts if part.pattern]
+    names = [f"{part.name} (a flat line)" if part.pattern and part.pattern.flat else part.name for part in patterns]
+    if not patterns:
+        return "No patterns."
+    clauses = [f"Pattern {names[0]} accounts for {patterns[0].percent} of the time"]
+    named = len(patterns) if len(patterns) <= _PATTERNS_IN_HEADLINE else _PATTERNS_IN_HEADLINE - 1
+    clauses += [f"{name} for {part.percent}" for name, part in zip(names[1:named], patterns[1:], strict=False)]
+    if rarer := patterns[named:]:
+        time = account.timing.duration(sum(part.share for part in rarer) * (account.stop - account.start))
+        clauses.append(f"{len(rarer)} rarer ones for {time} in all")
+    left = [
+        f"{part.percent} {'fits no pattern' if part.name == 'Other' else f'is {part.name.lower()}'}"
+        for part in account.parts
+        if not part.pattern
+    ]
+    return f"{listed(clauses)}." + (f" Of the whole, {listed(left)}." if left else "")
+
+
+def ending(summary: Summary, account: Account) -> str:
+    """The verdict on the newest samples, where it is that they changed."""
+    latest = summary.latest
+    if latest is None or latest.state != "changed":
+        return ""
+    what = "a stretch that fits no pattern" if latest.pattern is None else f"pattern {letter(latest.pattern)}"
+    return f"It ends changed: in {what} since {account.timing.place(latest.since)}."
+
+
+def extent(samples: float, timing: Timing) -> str:
+    rate = timing.rate
+    pace = "" if not rate else f" at {rate:.6g} Hz" if rate >= 1 else f", a sample every {format_duration(1 / rate)}"
+    return timing.duration(samples) + pace
 
 
 def facts(summary: Summary, timing: Timing) -> str:
     """What was summarised and how, in one line."""
-    in_samples = f" ({summary.length:,} samples)" if summary.rate else ""
-    parts = [extent(summary, timing), f"snippets of {timing.duration(summary.length)}{in_samples}"]
+    in_samples = f" ({counted(summary.length, 'sample')})" if summary.rate else ""
+    parts = [extent(summary.stop - summary.start, timing), f"examples of {timing.duration(summary.length)}{in_samples}"]
     if summary.decimation > 1:
         parts.append(f"decimated by {summary.decimation}")
     return ", ".join([*parts, f"{summary.search} search"])
 
 
-def why_no_snippets(summary: Summary) -> str:
-    if summary.stop - summary.start < summary.length:
-        return "No snippets: the series is shorter than one."
-    return "No snippets: no segment of that length is free of missing data."
+def timeline(account: Account, parts: Sequence[Part]) -> str:
+    """A bar of the parts' marks, over the times of its ends."""
+    marks, spans = [part.mark for part in parts], [part.spans for part in parts]
+    bar = terminal_bar(marks, spans, account.start, account.stop, _BAR_COLUMNS)
+    first, last = account.timing.place(account.start), account.timing.place(account.stop)
+    return f"{bar}\n{first} {last.rjust(len(bar) - len(first) - 1)}"
 
 
-def note(snippet: "Snippet | SnippetMessage") -> str:
-    if snippet.variation_of is not None:
-        return f"variation of {snippet.variation_of + 1}"
-    return "flat" if snippet.flat else ""
-
-
-def with_variations(pattern: Pattern) -> str:
-    variations = len(pattern.members) - 1
-    return f", with {counted(variations, 'variation')}," if variations else ""
-
-
-block_shapes = sparklines
-
-
-def _pace(rate: float) -> str:
-    return f" at {rate:.6g} Hz" if rate >= 1 else f", a sample every {format_duration(1 / rate)}"
-
-
-def _sentence(pattern: Pattern, summary: Summary) -> str:
-    flat = " (a flat line)" if summary.snippets[pattern.leader].flat else ""
-    return f"Snippet {pattern.leader + 1}{flat}{with_variations(pattern)} accounts for {percent(pattern.coverage)}."
-
-
-def _regime_bar(summary: Summary, timing: Timing) -> str:
-    edges = summary.start + column_edges(summary.stop - summary.start, _BAR_COLUMNS)
-    owners = column_regimes(summary.regimes, edges)
-    bar = "".join("·" if owner == NO_REGIME else _RANK_MARKS[owner : owner + 1] or "+" for owner in owners)
-    first, last = timing.place(summary.start), timing.place(summary.stop)
-    ends = f"{first} {last.rjust(len(bar) - len(first) - 1)}"
-    return f"Nearest snippet, in {counted(len(summary.regimes), 'regime')}:\n{bar}\n{ends}"
+def _table(account: Account, parts: Sequence[Part], headings: list[str], fourth_column: list[str]) -> str:
+    patterns = [part.pattern for part in parts if part.pattern]
+    examples = [pattern.example.values for pattern in patterns]
+    axes = example_axes(examples, [pattern.flat for pattern in patterns])
+    shapes = [""] * len(parts)
+    for axis in set(axes):
+        places = [place for place, own in enumerate(axes) if own == axis]
+        for place, shape in zip(places, sparklines(examples[place] for place in places), strict=True):
+            shapes[place] = shape
+    rows = [[*headings, "taken at", f"level ({account.unit})" if account.unit else "level", "range", ""]]
+    for part, shape, fourth in zip(parts, shapes, fourth_column, strict=True):
+        if shown := part.pattern:
+            figures = [account.timing.place(shown.example.start), *map(account.amount, (shown.level, shown.range))]
+            rows.append([part.name, shape, part.percent, fourth, *figures, part.remark])
+        else:
+            rows.append([part.mark, part.name.lower(), part.percent, fourth, "", "", "", part.remark])
+    return text_table(rows, "<<>>>>><")
