@@ -13,6 +13,8 @@ from streamsnip.messages import EventMessage, SummaryMessage
 ENDING_KINDS = ("silent", "window_closed", "fault")
 GRACE = 10.0
 INTERVALS_ALLOWED = 1.5
+SAME_SENDING = 10.0
+"""The records of one transaction are stamped within this many seconds of each other."""
 _PACES_KEPT = 5
 _PACES_NEEDED = 3
 _SLOWEST_PACE = 10.0

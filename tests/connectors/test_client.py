@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 
 from streamsnip.errors import InputError
-from streamsnip_connectors.client import KEPT_SUMMARIES, Client
+from streamsnip_connectors.client import Client
+from streamsnip_connectors.client.opening import KEPT_SUMMARIES
 from streamsnip_connectors.kafka.connection import KafkaRefused
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics

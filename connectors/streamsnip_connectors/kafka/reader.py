@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from datetime import datetime, timedelta
-from typing import Literal, Self
+from operator import attrgetter
+from typing import Any, Literal, Self
 
 from kafka import KafkaAdminClient, KafkaConsumer, OffsetSpec, TopicPartition
 from kafka.errors import KafkaError
@@ -20,16 +21,12 @@ Start = Literal["beginning", "end"] | datetime | timedelta
 
 PROBE_SECONDS = 2.0
 LOST_SECONDS = 10
+_FIELDS = attrgetter(*Record._fields)
 
-_CONSUMER_OPTIONS = {
-    "isolation_level": "read_committed",
-    "enable_auto_commit": False,
-    "auto_offset_reset": "earliest",
-    "allow_auto_create_topics": False,
-    "fetch_max_wait_ms": 200,
-    "fetch_max_bytes": 16 << 20,
-    "metrics_enabled": False,
-}
+
+def record_of(fetched: Any) -> Record:
+    """From kafka-python's own type."""
+    return Record(*_FIELDS(fetched))
 
 
 class Reader:
@@ -60,7 +57,7 @@ class Reader:
             self.partitions = partition_counts(self._admin, self._topics)
             if self.missing and not wait:
                 raise KafkaRefused(f"there is no topic {self.missing[0]} at {settings.bootstrap}")
-            self._consumer = connect(KafkaConsumer, settings, **_CONSUMER_OPTIONS)
+            self._consumer = connect(KafkaConsumer, settings, fetch_max_wait_ms=200, fetch_max_bytes=16 << 20)
             clients.callback(self._consumer.close, autocommit=False, timeout_ms=1000)
             self._consumer.assign(self._assigned())
             self._backlog: dict[TopicPartition, int] = {}
@@ -97,11 +94,7 @@ class Reader:
             }
         if batches:
             self._heard = time.monotonic()
-        return [
-            Record(r.topic, r.partition, r.offset, r.timestamp, r.key, r.value, r.headers)
-            for batch in batches.values()
-            for r in batch
-        ]
+        return [record_of(fetched) for batch in batches.values() for fetched in batch]
 
     def backlog(self) -> Iterator[Record]:
         """Records until `caught_up`. Raises if the broker is lost before that."""

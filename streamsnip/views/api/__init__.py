@@ -1,0 +1,1 @@
+"""The read-only HTTP API. The dashboard serves it, under its own access rules."""

@@ -1,0 +1,1 @@
+"""A bed's patterns over many hours, joined from a few of its summaries. No I/O: an `Archive` supplies the messages."""
