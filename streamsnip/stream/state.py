@@ -16,7 +16,8 @@ from pydantic_core import from_json, to_json
 from streamsnip.errors import StreamsnipError
 from streamsnip.stream.records import Kind, Outbound
 
-VERSION = 1
+VERSION = 2
+"""Version 2 only added parts and fields, so the same code reads version 1."""
 
 
 class Part(StrEnum):
@@ -30,6 +31,8 @@ class Part(StrEnum):
     """A chunk that is waiting for its place."""
     ORIGINAL = "original"
     """The record that a held chunk came in, in case it has to be dead-lettered."""
+    EXEMPLAR = "exemplar"
+    """The example by which a pattern is recognised, so that it keeps its name."""
 
 
 Name = tuple[Part, int]
@@ -86,7 +89,7 @@ class Changelog:
         match parts:
             case [Part.SESSIONS, str(source)]:
                 self.sources[source] = value
-            case [Part.CURSOR | Part.BLOCK | Part.HELD | Part.ORIGINAL as part, str(source), str(channel), int(number)]:
+            case [part, str(source), str(channel), int(number)] if part in list(Part):
                 self.streams[source, channel][Part(part), number] = value
             case _:
                 raise StreamsnipError("the state topic holds a record that streamsnip did not write; give it its own")

@@ -53,6 +53,7 @@ class Harness:
     def __init__(self, decoder=decode_chunk, **settings):
         self.decoder = decoder
         self.changelog = {}
+        self.current = {}
         self.outputs = []
         self.state_written = []
         self.offset = 0
@@ -77,13 +78,15 @@ class Harness:
 
     def commit(self):
         for output in self.streams.take().run():
-            if output.kind is not Kind.STATE:
+            if not output.kind.compacted:
                 self.outputs.append(output)
                 continue
-            self.state_written.append(output)
-            self.changelog[output.key] = output.value
+            if output.kind is Kind.STATE:
+                self.state_written.append(output)
+            topic = self.changelog if output.kind is Kind.STATE else self.current
+            topic[output.key] = output.value
             if output.value is None:
-                del self.changelog[output.key]
+                del topic[output.key]
         return self
 
     def tick(self, *times):

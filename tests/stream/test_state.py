@@ -4,6 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamsnip.errors import StreamsnipError
+from streamsnip.stream.partition import stream
+from streamsnip.stream.records import Kind
 from tests.stream.harness import RATE, YEAR, Harness, at, chunk, chunks, encoded, run, signal
 
 
@@ -88,10 +90,60 @@ def test_a_longer_window_starts_from_the_samples_that_were_kept():
     assert (summary.window.end, summary.window.missing) == (at(200), 0)
 
 
+def test_an_exemplar_is_written_when_it_changes_and_deleted_when_it_goes(monkeypatch):
+    class Analysis:
+        cold = False
+
+        def __init__(self, *arguments):
+            self.exemplars = {}
+            analyses.append(self)
+
+        def advance(self, filler, sent):
+            return []
+
+        def snapshot(self):
+            return {}
+
+        def restore(self, facts, exemplars):
+            self.exemplars.update(exemplars)
+
+    def written(exemplars, **fields):
+        analyses[-1].exemplars = exemplars
+        harness.state_written.clear()
+        harness.feed([next(feed) | fields])
+        return {record.key[-2:-1]: bool(record.value) for record in harness.state_written if b"exemplar" in record.key}
+
+    monkeypatch.setattr(stream, "Analysis", Analysis)
+    analyses, feed = [], iter(chunks(signal(30)))
+    harness = Harness().feed(next(feed) for _ in range(12))
+    assert written({0: b"a\n", 1: b""}) == {b"0": True, b"1": True}
+    assert written({0: b"a\n", 1: b"b", 2: b"c"}) == {b"1": True, b"2": True}
+    assert written({0: b"a\n", 2: b"c"}) == {b"1": False}
+    harness.restart()
+    assert analyses[-1].exemplars == {0: b"a\n", 2: b"c"}
+    assert written({0: b"a\n", 2: b"c"}) == {}
+    assert written({0: b"a\n", 2: b"c"}, session="next") == {b"0": False, b"2": False}
+
+
+def test_a_batch_ends_with_each_streams_newest_summary_or_deletes_it():
+    def current(messages):
+        for message in messages:
+            harness.accept(message)
+        outputs = harness.streams.take().run()
+        newest = {output.key: output.value for output in outputs if output.kind is Kind.SUMMARY}
+        return [(o.key, o.value and o.value == newest[o.key]) for o in outputs if o.kind is Kind.CURRENT]
+
+    harness, values = Harness(), signal(30)
+    both = chunks(values, session="a") + chunks(values, session="a", channel="ECG")
+    assert current(both) == [(b"bed-1/ABP", True), (b"bed-1/ECG", True)]
+    assert current([chunk(30, values[:RATE], session="a")]) == []
+    assert current(chunks(values, start=31, session="b")) == [(b"bed-1/ABP", True), (b"bed-1/ECG", None)]
+
+
 def test_newer_state_is_refused():
     harness = Harness().feed(chunks(signal(20)))
-    harness.changelog = {key: b"\x02" + value[1:] for key, value in harness.changelog.items()}
-    with pytest.raises(StreamsnipError, match="version 2"):
+    harness.changelog = {key: b"\x03" + value[1:] for key, value in harness.changelog.items()}
+    with pytest.raises(StreamsnipError, match="version 3"):
         harness.restart()
 
 
@@ -110,7 +162,7 @@ def test_damaged_state_costs_only_its_own_stream(key):
     harness.restart().feed(feed[20:])
     assert [(event.kind, event.channel) for event in harness.events()] == [("fault", "ECG")]
     assert [s for s in harness.summaries if s.channel == "ABP"] == run(feed).summaries
-    assert not any(b"ECG" in key for key in harness.changelog)
+    assert not any(b"ECG" in key for key in [*harness.changelog, *harness.current])
 
 
 def test_a_job_is_cold_until_a_restored_window_is_rebuilt():
@@ -146,7 +198,7 @@ def test_no_order_of_chunks_causes_a_fault_or_leaves_state_behind(wild):
     assert steady.commit().tick(0, 100, YEAR).outputs == restarted.tick(0, 100, YEAR).outputs
     assert not steady.events("fault")
     assert "fault" not in steady.causes
-    assert (steady.changelog, restarted.changelog, steady.capacity.memory) == ({}, {}, 0)
+    assert (steady.changelog, restarted.changelog, steady.current, steady.capacity.memory) == ({}, {}, {}, 0)
     assert all(summary.window.start < summary.window.end for summary in steady.summaries)
     offsets = [dict(letter.headers)["offset"] for letter in steady.dead_letters]
     assert len(set(offsets)) == len(offsets)

@@ -1,12 +1,12 @@
 """The heavy work that a partition's input has left to do, as one job a stream."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from streamsnip.stream.partition.stream import Stream
-from streamsnip.stream.records import Outbound
+from streamsnip.stream.records import Kind, Outbound
 from streamsnip.stream.timeline.arrivals import Arrival
 
 Numbered = tuple[int, Outbound]
@@ -52,17 +52,30 @@ class Batch:
     _state: list[Outbound]
 
     def outbound(self) -> list[Outbound]:
-        """Once every job has run: the outputs in the order of their causes, then the changes of state."""
+        """Once every job has run: the outputs in the order of their causes, then the compacted records."""
         outputs, state = list(self._outputs), list(self._state)
         for job in self.jobs:
             if job.state is None:
                 raise RuntimeError("a job of this batch has not run to its end")
             outputs += job.outputs
             state += job.state
-        return [output for _, output in sorted(outputs, key=itemgetter(0))] + state
+        return _with_current(output for _, output in sorted(outputs, key=itemgetter(0))) + state
 
     def run(self) -> list[Outbound]:
         """Do the jobs on this thread."""
         for job in self.jobs:
             job()
         return self.outbound()
+
+
+def _with_current(outputs: Iterable[Outbound]) -> list[Outbound]:
+    """The outputs, and then each stream's last word among them: its newest summary, or that it has none."""
+    others, current = [], {}
+    for output in outputs:
+        if output.kind in (Kind.SUMMARY, Kind.CURRENT):
+            current[output.key] = output.value
+        elif output.label == "window_closed":
+            current[output.key] = None
+        if output.kind is not Kind.CURRENT:
+            others.append(output)
+    return others + [Outbound(Kind.CURRENT, key, value) for key, value in current.items()]

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 
 from streamsnip.basics.durations import format_duration
-from streamsnip.messages import CloseReason
+from streamsnip.messages import CloseReason, stream_key
 from streamsnip.stream.analysis.publishing import Publisher
 from streamsnip.stream.decoding import Decoder, PartlyRead, Piece, decode_chunk, decode_within_limits
 from streamsnip.stream.faults import describe_fault
@@ -20,7 +20,7 @@ from streamsnip.stream.partition.capacity import Capacity
 from streamsnip.stream.partition.presence import LastHeard, StreamPresence
 from streamsnip.stream.partition.sessions import Sessions
 from streamsnip.stream.partition.stream import Stream
-from streamsnip.stream.records import Cause, Inbound, Outbound, Rejected, dead_letter
+from streamsnip.stream.records import Cause, Inbound, Kind, Outbound, Rejected, dead_letter
 from streamsnip.stream.settings import StreamSettings
 from streamsnip.stream.state import Changelog, Name, source_record, stream_record
 from streamsnip.stream.timeline.arrivals import OVERHEAD, Arrival
@@ -215,6 +215,7 @@ class PartitionStreams:
             self._pending.tombstones += [stream_record(name, channel, part, None) for part in stored]
             detail = f"the window was lost, since its stored state is damaged: {describe_fault(error)}"
             self.emit(Publisher(name, channel).event("fault", None, 0, detail))
+            self.emit(Outbound(Kind.CURRENT, stream_key(name, channel), None))
             return
         self._sources.setdefault(name, _Source()).streams[channel] = presence
         presence.rest()

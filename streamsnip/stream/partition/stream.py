@@ -1,12 +1,14 @@
 """One stream: its timeline, its analysis and its changelog records. Only one job at a time works on it."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from streamsnip.messages import CloseReason
 from streamsnip.stream.analysis.publishing import Publisher
 from streamsnip.stream.analysis.window_analysis import Analysis
 from streamsnip.stream.faults import describe_fault
+from streamsnip.stream.partition.stored_stream import StoredStream
 from streamsnip.stream.records import Cause, Outbound, dead_letter
 from streamsnip.stream.settings import ChannelSettings
 from streamsnip.stream.state import Name, Part, pack, stream_record, unpack
@@ -39,9 +41,7 @@ class Stream:
         self._timeline = Timeline(settings)
         self._analysis: Analysis | None = None
         self._arrivals = 0
-        self._stored_window: WindowSamples | None = None
-        self._stored_blocks = range(0)
-        self._stored_held: set[int] = set()
+        self._stored = StoredStream()
 
     @property
     def cold(self) -> bool:
@@ -78,27 +78,16 @@ class Stream:
 
     def changed_state(self, presence: Mapping[str, Any] | None) -> list[Outbound]:
         """The records that bring the changelog up to date. With no `presence`, the stream is gone."""
-        timeline, window = self._timeline, self._timeline.window
-        blocks = range(window.first_block, window.next_block) if window else range(0)
-        stored = self._stored_blocks
-        changes: dict[Name, bytes | None] = {}
-        if window is self._stored_window:
-            dropped = range(stored.start, min(stored.stop, blocks.start))
-            added = range(max(stored.stop, blocks.start), blocks.stop)
-        else:
-            dropped, added = stored, blocks
-        changes.update(((Part.BLOCK, number), None) for number in dropped)
-        if window:
-            changes.update(((Part.BLOCK, number), window.blocks[number]) for number in added)
-
-        held = {arrival.number: arrival for arrival in timeline.ahead + timeline.strays}
-        for number in sorted(held.keys() ^ self._stored_held):
-            arrival = held.get(number)
-            changes[Part.HELD, number] = arrival.packed_piece() if arrival else None
-            changes[Part.ORIGINAL, number] = arrival.packed_original() if arrival else None
-
+        stored, window = self._stored, self._timeline.window
+        changes = dict(
+            chain(
+                stored.blocks(window),
+                stored.held(self._held),
+                stored.exemplars(self._analysis.exemplars if self._analysis else {}),
+            )
+        )
         changes[CURSOR] = None if presence is None else self._cursor(presence)
-        self._mark_stored()
+        self._weigh()
         return [stream_record(self.publisher.source, self.publisher.channel, *change) for change in changes.items()]
 
     def restore(self, records: Mapping[Name, bytes]) -> dict[str, Any]:
@@ -115,12 +104,14 @@ class Stream:
         for number, frontier in facts["strays"]:
             timeline.strays.append(held(number))
             timeline.strays[-1].frontier = frontier
+        exemplars = {number: unpack(value)[1] for (part, number), value in records.items() if part is Part.EXEMPLAR}
         if facts["history"]:
             blocks = {number: value for (part, number), value in records.items() if part is Part.BLOCK}
             timeline.window = WindowSamples.restore(facts["history"], tail, blocks)
             self._analysis = Analysis(publisher, timeline.window, self._settings)
-            self._analysis.restore(facts["analysis"])
-        self._mark_stored()
+            self._analysis.restore(facts["analysis"], exemplars)
+        self._stored = StoredStream(timeline.window, self._held, exemplars)
+        self._weigh()
         return facts["presence"]
 
     def _cursor(self, presence: Mapping[str, Any]) -> bytes:
@@ -136,12 +127,13 @@ class Stream:
         }
         return pack(facts, tail)
 
-    def _mark_stored(self) -> None:
-        window = self._stored_window = self._timeline.window
-        held = self._timeline.ahead + self._timeline.strays
-        self._stored_blocks = range(window.first_block, window.next_block) if window else range(0)
-        self._stored_held = {arrival.number for arrival in held}
-        self.resting_bytes = (window.nbytes if window else 0) + sum(arrival.nbytes for arrival in held)
+    @property
+    def _held(self) -> list[Arrival]:
+        return self._timeline.ahead + self._timeline.strays
+
+    def _weigh(self) -> None:
+        window = self._timeline.window
+        self.resting_bytes = (window.nbytes if window else 0) + sum(arrival.nbytes for arrival in self._held)
 
     def _act_on(self, outcomes: Outcomes, sent: int = 0) -> Iterator[Outbound]:
         for outcome in outcomes:
