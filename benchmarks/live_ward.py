@@ -16,7 +16,7 @@ from kafka import TopicPartition
 
 from benchmarks.signals import lengthened, read_channel
 from benchmarks.streaming import START, as_record
-from streamsnip_connectors.kafka.ownership import group_consumer
+from streamsnip_connectors.kafka.group.ownership import group_consumer
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.settings import KafkaSettings
 from streamsnip_connectors.kafka.topics import ensure_topics

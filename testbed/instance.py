@@ -21,19 +21,27 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Instance:
-    def __init__(self, folder, kafka, streams=None, **sections):
+    def __init__(self, folder, kafka, streams=None, code=None, **sections):
+        """`code` is a folder with another release's source, to run that instead."""
+        self._code = code
         name = uuid4().hex[:8]
         self.config, self._log = folder / f"{name}.yaml", folder / f"{name}.log"
         sections = {"daemon": QUICK, "http": {"port": 0}, "streams": streams or {}} | sections
         connection = kafka.model_dump(mode="json", include={"bootstrap", "group", "topics", "partitions"})
+        if "retention" in kafka.model_fields_set:
+            connection["retention"] = kafka.retention.model_dump()
+        if code:
+            del connection["topics"]["current"], connection["topics"]["sightings"]
         self.config.write_text(yaml.safe_dump({"kafka": connection} | sections))
         self.process = None
 
     def start(self):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("STREAMSNIP_")}
+        if self._code:
+            environment["PYTHONPATH"] = f"{self._code}{os.pathsep}{self._code / 'connectors'}"
         with self._log.open("ab") as log:
             self._log_start = log.tell()
-            command = [sys.executable, "-m", "streamsnip", "run", "--config", self.config]
+            command = [sys.executable, *["-P"] * bool(self._code), "-m", "streamsnip", "run", "--config", self.config]
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
         return self
 

@@ -2,17 +2,22 @@
 
 import json
 from collections import Counter, defaultdict
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
+from kafka import KafkaAdminClient
+from kafka.errors import KafkaError
 
 from streamsnip.daemon.local import run_local
 from streamsnip.stream.records import Inbound, Kind
 from streamsnip.stream.settings import StreamSettings
+from streamsnip_connectors.kafka.connection import connect
 from streamsnip_connectors.kafka.reader import Reader
-from streamsnip_connectors.kafka.topics import DAEMON_ROLES, ensure_topics
+from streamsnip_connectors.kafka.topics import DAEMON_ROLES, ensure_topics, partition_counts
 from streamsnip_connectors.kafka.writer import Writer
+from testbed.broker.helpers import eventually
 
 START = datetime(2027, 1, 2, 10, tzinfo=UTC)
 SMALL = {"window": "40s", "length": "1s", "every": "3s", "silent_after": "1h"}
@@ -81,14 +86,43 @@ class Ward:
         self._writer.close()
         self._reader.close()
 
-    def send(self, pairs, timestamp=None, flush=True):
-        """Bed n goes to partition n, modulo their number, so that a few beds fill them all."""
+    def send(self, pairs, timestamp=None, flush=True, partition=None):
+        """Unless told, bed n goes to partition n, modulo their number, so that a few beds fill them all."""
         for bed, value in pairs:
-            key, partition = f"bed-{bed}".encode(), bed % self.kafka.partitions
-            self._writer.send(self.kafka.topics.input, value, key=key, partition=partition, timestamp=timestamp)
+            key, number = f"bed-{bed}".encode(), bed % self.kafka.partitions if partition is None else partition
+            self._writer.send(self.kafka.topics.input, value, key=key, partition=number, timestamp=timestamp)
             self.sent.append((bed, value))
         if flush:
             self._writer.flush()
+
+    def add_partitions(self, total):
+        topic = self.kafka.topics.input
+
+        def grown():
+            with suppress(KafkaError), connect(KafkaAdminClient, self.kafka) as admin:
+                if partition_counts(admin, [topic]) == {topic: total}:
+                    return True
+                admin.create_partitions({topic: total})
+
+        eventually(grown)
+        self.reconnect()
+
+    def reconnect(self):
+        """A producer learns of new partitions only every five minutes."""
+        self._writer.flush()
+        self._writer.close()
+        self._writer = Writer(self.kafka)
+
+    def current(self):
+        """The current topic's summaries, by key."""
+        with Reader(self.kafka, [self.kafka.topics.current], "beginning") as reader:
+            newest = {record.key: record.value for record in reader.backlog()}
+        return {key: value for key, value in newest.items() if value}
+
+    def events(self, *fields):
+        """These fields of each event that is not about a change in the signal."""
+        events = (event for event in self.messages(Kind.EVENT) if event["kind"] != "change")
+        return sorted(tuple(event[field] or "" for field in fields) for event in events)
 
     def read(self, timeout=0.1):
         """All that has been published so far, by kind and key."""
@@ -112,6 +146,21 @@ class Ward:
         assert count(expected, Kind.SUMMARY)
         instance.wait_for(lambda: self.has_ended_as(expected), seconds)
         assert (found := difference(expected, self.published)) == Difference(), found
+
+    def feed(self, seconds, instance, streams=SMALL, beds=4):
+        """Send these seconds of every bed, and wait until the output is that of all the input so far."""
+        self.send(chunks(beds, seconds))
+        self.await_exactly(self.expected(streams), instance)
+
+    def await_lost(self, count, instance):
+        """Wait for this many windows to be reported lost, and leave those events out of later comparisons."""
+
+        def lost():
+            return [record for record in self.records if b'"reason":"state_lost"' in (record.value or b"")]
+
+        instance.wait_for(lambda: self.read() and len(lost()) == count)
+        for record in lost():
+            self.published[Kind.EVENT, record.key].remove(record.value)
 
     def read_to_the_end(self):
         """Everything committed, by a fresh reader: nothing that came after an awaited message is overlooked."""

@@ -12,7 +12,7 @@ from streamsnip.daemon.workers import Workers
 from streamsnip.stream.decoding import Decoder, decode_chunk
 from streamsnip.stream.partition.capacity import Capacity
 from streamsnip.stream.partition.partition import PartitionStreams
-from streamsnip.stream.records import Inbound, Kind, Outbound
+from streamsnip.stream.records import Inbound, Outbound
 from streamsnip.stream.settings import StreamSettings
 from streamsnip.stream.transport import Assigned, CaughtUp, Checkpoint, Ended, Notice, Records, size_of
 
@@ -113,5 +113,5 @@ class _CallbackSink:
 
     def commit(self, checkpoint: Checkpoint) -> None:
         for record in checkpoint.outbound:
-            if record.kind in (Kind.SUMMARY, Kind.EVENT, Kind.DEAD_LETTER):
+            if not record.kind.compacted:
                 self._publish(record)

@@ -4,15 +4,18 @@ Memory is bounded by pressure that travels backwards: a sink that is behind star
 so records wait in their queues, so the source pauses those partitions. The source is polled all the while.
 """
 
+import math
 import time
 from collections.abc import Callable
 from typing import Self
 
 from streamsnip.daemon.heap import Heap
 from streamsnip.daemon.partition_queue import PartitionQueue
+from streamsnip.daemon.sightings import Sightings
+from streamsnip.daemon.whereabouts import Whereabouts
 from streamsnip.daemon.workers import Workers
 from streamsnip.stream.partition.partition import PartitionStreams
-from streamsnip.stream.transport import Assigned, Notice, Records, Revoked, Sink, Source
+from streamsnip.stream.transport import Assigned, Notice, Records, Revoked, Sighted, Sink, Source
 
 UNPUBLISHED_BYTES = 16 << 20
 """No batch starts while this much waits in the sink."""
@@ -20,14 +23,25 @@ PAUSE_SECONDS = 0.05
 
 
 class Loop:
-    """Call `turn` again and again. `spacing` is the least time between a partition's batches when it is not behind."""
+    """Call `turn` again and again.
+
+    `spacing` is the least time between a partition's batches when it is not behind. `silent_after` is the shortest of
+    any channel: a stream that has moved to another partition is closed before that.
+    """
 
     def __init__(
-        self, source: Source, sink: Sink, new_streams: Callable[[], PartitionStreams], workers: Workers, spacing: float
+        self,
+        source: Source,
+        sink: Sink,
+        new_streams: Callable[[], PartitionStreams],
+        workers: Workers,
+        spacing: float,
+        silent_after: float = math.inf,
     ) -> None:
         self._source, self._sink, self._new_streams = source, sink, new_streams
-        self._workers, self._spacing = workers, spacing
+        self._workers, self._spacing, self._silent_after = workers, spacing, silent_after
         self._heap = Heap()
+        self._sightings = Sightings()
         self.queues: dict[int, PartitionQueue] = {}
         self.received = 0
 
@@ -81,9 +95,9 @@ class Loop:
         for notice in notices:
             match notice:
                 case Assigned():
-                    streams = self._new_streams()
-                    streams.restore(notice.state)
-                    self.queues[notice.partition] = PartitionQueue(notice.partition, notice.offset, streams)
+                    self.queues[notice.partition] = self._restored(notice)
+                case Sighted():
+                    self._sightings.note(notice)
                 case Revoked():
                     self.queues.pop(notice.partition).close()
                 case Records():
@@ -91,6 +105,13 @@ class Loop:
                     self.queues[notice.partition].add(notice.records)
                 case _:
                     self.queues[notice.partition].mark(notice)
+
+    def _restored(self, assigned: Assigned) -> PartitionQueue:
+        streams = self._new_streams()
+        streams.restore(assigned.state)
+        whereabouts = Whereabouts(assigned.partition, streams, self._sightings, self._silent_after)
+        whereabouts.restored(assigned.damage)
+        return PartitionQueue(assigned.partition, assigned.offset, streams, whereabouts)
 
     def _hand_over(self, queue: PartitionQueue) -> None:
         if checkpoint := queue.collect():

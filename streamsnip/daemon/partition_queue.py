@@ -9,9 +9,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from streamsnip.daemon.whereabouts import Whereabouts
 from streamsnip.daemon.workers import Workers
-from streamsnip.stream.records import Inbound
-from streamsnip.stream.transport import CaughtUp, Checkpoint, Ended, size_of
+from streamsnip.stream.records import Inbound, dead_letter
+from streamsnip.stream.transport import CaughtUp, Checkpoint, Ended, Unreadable, size_of
 
 if TYPE_CHECKING:
     from streamsnip.stream.partition.partition import Batch, PartitionStreams
@@ -28,8 +29,8 @@ class _Running:
 
 
 class PartitionQueue:
-    def __init__(self, partition: int, offset: int, streams: "PartitionStreams") -> None:
-        self._partition, self._streams = partition, streams
+    def __init__(self, partition: int, offset: int, streams: "PartitionStreams", whereabouts: Whereabouts) -> None:
+        self._partition, self._streams, self.whereabouts = partition, streams, whereabouts
         self._waiting: deque[Inbound | CaughtUp | Ended] = deque()
         self._waiting_bytes = 0
         self._accepted = self._taken = offset
@@ -78,10 +79,15 @@ class PartitionQueue:
             match self._waiting.popleft():
                 case Inbound() as record:
                     self._waiting_bytes -= size_of(record)
-                    self._streams.accept(record)
+                    if isinstance(record, Unreadable):
+                        self._streams.emit(dead_letter(record, record.cause, record.detail))
+                    else:
+                        self.whereabouts.saw(self._streams.accept(record), record.timestamp)
                     self._accepted = record.offset + 1
-                case CaughtUp(time=time):
-                    self._streams.tick(time)
+                case CaughtUp(time=time, settled=settled):
+                    self.whereabouts.tick(time)
+                    if settled:
+                        self._streams.tick(time)
                 case Ended(finish=finish):
                     if finish:
                         self._streams.finish()
@@ -92,6 +98,7 @@ class PartitionQueue:
         behind = self._streams.full
         if self.busy or not self._has_work or not (behind or self._ended or now - self._taken_at >= spacing):
             return
+        self.whereabouts.publish()
         batch = self._streams.take()
         futures = [workers.submit(job, live=not (behind or job.cold)) for job in batch.jobs]
         self._running = _Running(batch, futures, self._accepted)
@@ -105,12 +112,13 @@ class PartitionQueue:
         for future in running.futures:
             future.result()
         self._running = None
-        return Checkpoint(self._partition, running.offset, running.batch.outbound())
+        return Checkpoint(self._partition, running.offset, self.whereabouts.sound(running.batch.outbound()))
 
     def close(self) -> None:
         for future in self._running.futures if self._running else ():
             future.cancel()
         self._streams.close()
+        self.whereabouts.close()
 
     def _drop_stale_tick(self) -> None:
         """A tick that is still waiting when more comes belongs to a queue that is behind."""

@@ -14,7 +14,7 @@ from streamsnip.stream.transport import GroupStatus
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 0.25
-_TROUBLE = ("unusable_settings", "refused", "fault")
+_TROUBLE = ("unusable_settings", "refused", "fault", "split")
 
 
 def serve(
@@ -51,6 +51,8 @@ def note_published(metrics: Metrics, outbound: Sequence[Outbound]) -> None:
 def _report(loop: Loop, group: GroupStatus, health: Health, metrics: Metrics) -> None:
     metrics.partitions.set(group.owned)
     metrics.recovering.set(group.recovering)
+    metrics.topic_risks.set(group.topic_risks)
+    metrics.split.set(sum(queue.whereabouts.split for queue in loop.queues.values()))
     metrics.set_lag({number: lag + loop.queues[number].waiting_records for number, lag in group.lag.items()})
     if reason := group.waiting_for:
         health.set_unready(reason)

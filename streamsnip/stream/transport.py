@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from streamsnip.stream.records import Inbound, Outbound
+from streamsnip.stream.records import Cause, Inbound, Outbound
 
 RECORD_OVERHEAD = 256
 
@@ -17,6 +17,14 @@ def size_of(record: Inbound | Outbound) -> int:
     return RECORD_OVERHEAD + len(record.key or b"") + len(record.value or b"")
 
 
+@dataclass(slots=True)
+class Unreadable(Inbound):
+    """A record that the source could not read whole. It can only be dead-lettered."""
+
+    cause: Cause = Cause.MALFORMED
+    detail: str = ""
+
+
 @dataclass(frozen=True)
 class Assigned:
     """A partition is ours, with this saved state, and its records will follow from `offset` on."""
@@ -24,6 +32,8 @@ class Assigned:
     partition: int
     offset: int = 0
     state: Iterable[tuple[bytes, bytes]] = ()
+    damage: str | None = None
+    """Why the state may lack streams that the partition had, in words that follow "because"."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,16 @@ class CaughtUp:
 
     partition: int
     time: float
+    settled: bool = True
+    """False for a while after an outage or new partitions, when a bed that sends nothing here may not be silent."""
+
+
+@dataclass(frozen=True)
+class Sighted:
+    """A `Kind.SIGHTING` record that any instance has committed."""
+
+    key: bytes
+    value: bytes | None
 
 
 @dataclass(frozen=True)
@@ -56,7 +76,7 @@ class Ended:
     """Whether the streams should stop waiting for chunks that are overdue."""
 
 
-Notice = Assigned | Revoked | Records | CaughtUp | Ended
+Notice = Assigned | Revoked | Records | CaughtUp | Sighted | Ended
 
 
 @dataclass(frozen=True)
@@ -95,6 +115,10 @@ class GroupStatus(Protocol):
     @property
     def waiting_for(self) -> str | None:
         """A few words on why it is not ready."""
+
+    @property
+    def topic_risks(self) -> int:
+        """How many settings of the topics could lose data, or keep it for too long."""
 
     @property
     def lag(self) -> dict[int, int]:

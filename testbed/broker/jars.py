@@ -12,17 +12,18 @@ from pathlib import Path
 from testbed.broker.base import BrokerUnavailable
 
 KAFKA_VERSION = "4.1.1"
+OLDEST_VERSION = "3.0.2"
 INSTALL = (
     "install Java 17 or later and Maven "
     "(Debian or Ubuntu: apt install default-jre-headless maven; macOS: brew install maven)"
 )
 
-_POM = f"""<project xmlns="http://maven.apache.org/POM/4.0.0">
+_POM = """<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>streamsnip</groupId><artifactId>test-broker</artifactId><version>1</version><packaging>pom</packaging>
   <dependencies>
     <dependency>
-      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>{KAFKA_VERSION}</version>
+      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>{version}</version>
     </dependency>
     <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
   </dependencies>
@@ -31,33 +32,33 @@ _POM = f"""<project xmlns="http://maven.apache.org/POM/4.0.0">
 
 
 @cache
-def java_command():
+def java_command(version=KAFKA_VERSION):
     """The start of a command line that runs one of Kafka's classes."""
     java = shutil.which("java")
-    version = java and subprocess.run([java, "-version"], capture_output=True, text=True).stderr
-    major = re.search(r'version "(\d+)', version or "")
+    printed = java and subprocess.run([java, "-version"], capture_output=True, text=True).stderr
+    major = re.search(r'version "(\d+)', printed or "")
     if not major or int(major[1]) < 17:
         raise BrokerUnavailable(f"Kafka needs Java 17: {INSTALL}")
     modest = ["-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djava.net.preferIPv4Stack=true"]
-    return (java, *modest, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", str(_jars() / "*"))
+    return (java, *modest, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", str(_jars(version) / "*"))
 
 
-def _jars():
+def _jars(version):
     usual = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or usual) / "streamsnip" / f"kafka-{KAFKA_VERSION}"
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or usual) / "streamsnip" / f"kafka-{version}"
     if not folder.is_dir():
-        _resolve(folder)
+        _resolve(version, folder)
     return folder
 
 
-def _resolve(folder):
+def _resolve(version, folder):
     maven = shutil.which("mvn")
     if not maven:
         raise BrokerUnavailable(f"Maven fetches Kafka's jars: {INSTALL}")
-    print(f"Fetching Apache Kafka {KAFKA_VERSION} with Maven into {folder}, once.", file=sys.stderr)
+    print(f"Fetching Apache Kafka {version} with Maven into {folder}, once.", file=sys.stderr)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        Path(scratch, "pom.xml").write_text(_POM)
+        Path(scratch, "pom.xml").write_text(_POM.format(version=version))
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
         run = subprocess.run(
             [maven, "-B", "-q", goal, "-DoutputDirectory=jars"], cwd=scratch, capture_output=True, text=True

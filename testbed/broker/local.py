@@ -11,7 +11,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from testbed.broker.base import SINGLE_NODE, Broker
-from testbed.broker.jars import java_command
+from testbed.broker.jars import KAFKA_VERSION, java_command
 
 START_SECONDS = 180
 
@@ -21,17 +21,23 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def new_cluster_id():
+    return base64.urlsafe_b64encode(b"\0" + uuid4().bytes[1:]).decode().rstrip("=")
+
+
 class LocalBroker(Broker):
     """Runs inside a `with` block. Its data survives `kill` and `stop`, and is deleted when the block ends."""
 
-    def __init__(self, port=None, properties=None):
+    def __init__(self, port=None, properties=None, version=KAFKA_VERSION, number=1):
         self.ports = {"PLAINTEXT": port or free_port(), "CONTROLLER": free_port()}
         super().__init__(f"127.0.0.1:{self.ports['PLAINTEXT']}")
         self.properties = dict(properties or {})
+        self.version, self.number, self.cluster_id = version, number, new_cluster_id()
+        self.voter = f"{number}@127.0.0.1:{self.ports['CONTROLLER']}"
         self.process = None
 
     def __enter__(self):
-        self._java = java_command()
+        self._java = java_command(self.version)
         self.folder = Path(tempfile.mkdtemp(prefix="streamsnip-kafka-"))
         try:
             self._format()
@@ -82,20 +88,22 @@ class LocalBroker(Broker):
         listeners = [f"{name}://127.0.0.1:{port}" for name, port in self.ports.items()]
         properties = {
             "process.roles": "broker,controller",
-            "node.id": 1,
-            "controller.quorum.voters": f"1@127.0.0.1:{self.ports['CONTROLLER']}",
+            "node.id": self.number,
+            "controller.quorum.voters": self.voter,
             "controller.listener.names": "CONTROLLER",
             "listeners": ",".join(listeners),
+            "advertised.listeners": f"PLAINTEXT://{self.bootstrap}",
             "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL",
             "log.dirs": "data",
             "log.cleaner.dedupe.buffer.size": 8 << 20,
+            "log.cleaner.backoff.ms": 500,
             "num.network.threads": 2,
             "num.io.threads": 2,
         }
         lines = (f"{key}={value}\n" for key, value in (properties | SINGLE_NODE | self.properties).items())
         (self.folder / "server.properties").write_text("".join(lines))
-        cluster = base64.urlsafe_b64encode(b"\0" + uuid4().bytes[1:]).decode().rstrip("=")
-        command = [*self._java, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", "server.properties", *options]
+        options = ("-t", self.cluster_id, "-c", "server.properties", *options)
+        command = [*self._java, "kafka.tools.StorageTool", "format", *options]
         run = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
         if run.returncode:
             raise RuntimeError(f"Kafka could not format its storage:\n{run.stdout}{run.stderr}")

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from testbed.broker import BrokerUnavailable, LocalBroker, SecureBroker, any_broker
+from testbed.broker import BrokerUnavailable, Cluster, LocalBroker, SecureBroker, any_broker
+from testbed.broker.jars import OLDEST_VERSION
 
 
 def unavailable(reason):
@@ -39,10 +40,36 @@ def kafka_settings(broker):
     return broker.settings()
 
 
-@pytest.fixture
-def private_broker():
-    """A broker for this test alone, to kill, freeze or restart."""
+@pytest.fixture(scope="session")
+def _spare_broker():
     yield from _running(LocalBroker())
+
+
+@pytest.fixture
+def private_broker(_spare_broker):
+    """A broker that this test may kill, freeze or restart, and whose files it may read."""
+    if _spare_broker.process.poll() is not None:
+        _spare_broker.start()
+    yield _spare_broker
+    _spare_broker.thaw()
+
+
+@pytest.fixture(scope="module")
+def _three_nodes():
+    yield from _running(Cluster())
+
+
+@pytest.fixture
+def cluster(_three_nodes):
+    """Three nodes, all in sync, that this test may kill, freeze or restart."""
+    _three_nodes.heal()
+    return _three_nodes
+
+
+@pytest.fixture
+def oldest_broker():
+    """The oldest Kafka that the docs name."""
+    yield from _running(LocalBroker(version=OLDEST_VERSION))
 
 
 @pytest.fixture(scope="session")
@@ -53,5 +80,7 @@ def secure_broker():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"broker", "private_broker", "secure_broker"} & set(getattr(item, "fixturenames", ())):
+        if {"broker", "private_broker", "secure_broker", "cluster", "oldest_broker"} & set(
+            getattr(item, "fixturenames", ())
+        ):
             item.add_marker(pytest.mark.kafka)

@@ -6,15 +6,8 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetad
 
 from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.connection import connect
-from testbed.broker.helpers import eventually
 from testbed.instance import QUICK
 from testbed.ward import SMALL, Difference, Ward, chunks, count, difference
-
-
-def feed(ward, seconds, daemon, streams=SMALL, beds=4):
-    """Send these seconds of every bed, and wait until the output is that of all the input so far."""
-    ward.send(chunks(beds, seconds))
-    ward.await_exactly(ward.expected(streams), daemon)
 
 
 def assert_nothing_more(ward, *daemons, streams=SMALL):
@@ -43,16 +36,16 @@ def test_kill_in_the_middle_of_a_backlog(ward, launch):
 
 def test_a_second_instance_takes_half_and_the_first_keeps_its_windows(ward, launch):
     first = launch(ward.kafka)
-    feed(ward, range(50), first)
+    ward.feed(range(50), first)
 
     second = launch(ward.kafka).wait_until_ready(partitions=1)
     first.wait_until_ready(partitions=1)
-    feed(ward, range(50, 70), second)
+    ward.feed(range(50, 70), second)
 
     assert len(first.logged("recovered")) == 2
     first.wait_for(lambda: (first.metric("streamsnip_streams"), second.metric("streamsnip_streams")) == (2, 2))
     assert first.stop() == 0
-    feed(ward, range(70, 90), second)
+    ward.feed(range(70, 90), second)
     assert_nothing_more(ward, second)
 
 
@@ -68,21 +61,21 @@ def test_a_stalled_instance_that_wakes_up_is_fenced(ward, launch):
     stalled.thaw()
 
     stalled.wait_until_ready(partitions=1)
-    feed(ward, range(600, 620), stalled)
+    ward.feed(range(600, 620), stalled)
     assert_nothing_more(ward, stalled, other)
 
 
 def test_a_stalled_instance_that_gets_its_own_partitions_back_restores_them(ward, launch):
     stalled = launch(ward.kafka)
-    feed(ward, range(50), stalled)
+    ward.feed(range(50), stalled)
     stalled.freeze()
     other = launch(ward.kafka)
-    feed(ward, range(50, 70), other)
+    ward.feed(range(50, 70), other)
     assert other.stop() == 0
 
     stalled.thaw()
 
-    feed(ward, range(70, 90), stalled)
+    ward.feed(range(70, 90), stalled)
     assert len(stalled.logged("recovered")) == 4
     assert_nothing_more(ward, stalled)
 
@@ -90,7 +83,7 @@ def test_a_stalled_instance_that_gets_its_own_partitions_back_restores_them(ward
 def test_a_rebalance_during_recovery(ward, launch):
     """An open transaction on the group's offsets holds recovery up for as long as the test likes."""
     first = launch(ward.kafka)
-    feed(ward, range(50), first)
+    ward.feed(range(50), first)
     assert first.stop() == 0
     holder = connect(KafkaProducer, ward.kafka, transactional_id=ward.kafka.group, transaction_timeout_ms=300_000)
     holder.init_transactions()
@@ -108,7 +101,7 @@ def test_a_rebalance_during_recovery(ward, launch):
     holder.abort_transaction()
     holder.close()
 
-    feed(ward, range(50, 70), second)
+    ward.feed(range(50, 70), second)
     assert len(first.logged("recovered")) == len(second.logged("recovered")) == 1
     assert_nothing_more(ward, first, second)
 
@@ -183,43 +176,29 @@ def test_sigterm_does_not_wait_for_a_frozen_broker(private_broker, launch):
 
 def test_offsets_reset_by_an_operator_start_empty_windows(ward, launch):
     daemon = launch(ward.kafka)
-    feed(ward, range(100), daemon)
+    ward.feed(range(100), daemon)
     assert daemon.stop() == 0
     commit_by_hand(ward.kafka, 2 * 70)
     ward.published.clear()
 
     daemon.start()
 
+    ward.await_lost(4, daemon)
     ward.await_exactly(ward.expected(SMALL, ward.sent[4 * 70 :]), daemon)
     assert daemon.stop() == 0
     ward.send(chunks(4, range(100, 120)))
     ward.await_exactly(ward.expected(SMALL, ward.sent[4 * 70 :]), daemon.start())
 
 
-def test_a_deleted_state_topic_is_reported_and_the_streams_go_on(ward, launch):
-    daemon = launch(ward.kafka)
-    feed(ward, range(50), daemon)
-    assert daemon.stop() == 0
-    with connect(KafkaAdminClient, ward.kafka) as admin:
-        admin.delete_topics([ward.kafka.topics.state])
-        eventually(lambda: ward.kafka.topics.state not in admin.list_topics())
-    ward.published.clear()
-    ward.send(later := chunks(4, range(50, 80)))
-
-    ward.await_exactly(ward.expected(SMALL, later), daemon.start())
-
-    assert len(daemon.logged("the state topic has lost its records")) == 2
-
-
 def test_two_groups_can_share_the_state_topic(ward, launch, broker):
     topics = broker.settings().topics.model_copy(update=ward.kafka.topics.model_dump(include={"input", "state"}))
     daemon = launch(ward.kafka)
-    feed(ward, range(50), daemon)
+    ward.feed(range(50), daemon)
     with Ward(broker.settings(topics=topics)) as other:
         other.await_exactly(ward.expected(SMALL | {"k": 1}), launch(other.kafka, SMALL | {"k": 1}))
 
     assert daemon.stop() == 0
-    feed(ward, range(50, 70), daemon.start())
+    ward.feed(range(50, 70), daemon.start())
 
 
 def test_offsets_of_a_newer_version_are_refused(ward, launch):

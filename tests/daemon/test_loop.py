@@ -7,8 +7,7 @@ from functools import partial
 
 import pytest
 
-from streamsnip.daemon import loop
-from streamsnip.daemon import partition_queue
+from streamsnip.daemon import loop, partition_queue
 from streamsnip.daemon.loop import Loop
 from streamsnip.daemon.workers import Workers
 from streamsnip.stream.analysis.summariser import Summariser

@@ -7,9 +7,8 @@ from kafka import KafkaAdminClient, KafkaProducer
 
 from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.connection import connect
-from streamsnip_connectors.kafka.writer import Writer
 from testbed.broker.helpers import closed_address
-from testbed.ward import SMALL, Difference, chunk, chunks, count, difference
+from testbed.ward import SMALL, chunk, chunks, count
 
 
 def test_streams_of_several_rates_and_bad_messages_come_out_as_without_a_broker(ward, launch):
@@ -32,6 +31,7 @@ def test_streams_of_several_rates_and_bad_messages_come_out_as_without_a_broker(
     assert daemon.metric("streamsnip_rejects_total") == 2
     assert daemon.metric("streamsnip_aborts_total") == 0
     assert "not json" not in daemon.output()
+    assert ward.current() == {key: values[-1] for (kind, key), values in expected.items() if kind is Kind.SUMMARY}
 
 
 def test_sigterm_leaves_the_group_and_a_restart_carries_on(ward, launch):
@@ -99,31 +99,6 @@ def test_a_silent_stream_is_reported_once_also_behind_a_transactional_producer(w
 
     assert [(event["kind"], event["source"]) for event in ward.messages(Kind.EVENT)] == [("silent", "bed-0")]
     daemon.wait_for(lambda: daemon.metric("streamsnip_lag_records") == 0)
-
-
-def test_compressed_input_is_read_and_a_giant_in_it_is_cut_to_fit(ward, launch):
-    pairs, giant = chunks(1, range(20)), b" " * 5_000_000
-    for codec, values in {"gzip": [giant], "lz4": pairs[:7], "zstd": pairs[7:14], "snappy": pairs[14:]}.items():
-        with connect(KafkaProducer, ward.kafka, compression_type=codec, max_request_size=10 << 20) as producer:
-            for value in values:
-                producer.send(ward.kafka.topics.input, value if value is giant else value[1], b"bed-0").get(60)
-    daemon = launch(ward.kafka)
-
-    expected = ward.expected(SMALL, pairs)
-    daemon.wait_for(lambda: count(ward.read()) == count(expected) + 1)
-
-    (letter,) = [record for record in ward.records if record.topic == ward.kafka.topics.dead_letters]
-    assert (dict(letter.headers)["cause"], dict(letter.headers)["truncated"]) == (b"too_large", b"5000000")
-    assert len(letter.value) > 1_000_000
-    assert difference(expected, ward.published) == Difference(changed=1)
-
-
-def test_a_record_with_neither_key_nor_value_is_dead_lettered(ward, launch):
-    with Writer(ward.kafka) as writer:
-        writer.send(ward.kafka.topics.input, None)
-    daemon = launch(ward.kafka)
-
-    daemon.wait_for(lambda: count(ward.read(), Kind.DEAD_LETTER) == 1)
 
 
 def test_an_unreachable_broker_is_named(kafka_settings, launch):

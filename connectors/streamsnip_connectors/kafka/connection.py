@@ -1,8 +1,10 @@
 """Opening kafka-python's clients, and turning their failures into errors that say what to do."""
 
-from collections.abc import Iterator
+import logging
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from kafka import KafkaConsumer, KafkaProducer
 from kafka.errors import AuthorizationError, KafkaError, KafkaTimeoutError
@@ -10,9 +12,16 @@ from kafka.net.compat import KafkaNetClient
 from kafka.structs import MemberState
 
 from streamsnip.errors import StreamsnipError
+from streamsnip_connectors.kafka.fetching import mend_fetching
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
+log = logging.getLogger(__name__)
+
 CONNECT_SECONDS = 10
+PATIENCE_SECONDS = 60.0
+"""Longer than a cluster takes to notice that a broker has died, and to move its work."""
+
+T = TypeVar("T")
 
 _DEFAULTS: dict[type, dict[str, Any]] = {
     KafkaConsumer: {
@@ -27,10 +36,14 @@ _DEFAULTS: dict[type, dict[str, Any]] = {
         "metrics_enabled": False,
     },
 }
-_BAD_LOGIN = "it refused the login; check kafka.sasl.username, password and mechanism"
+_BAD_LOGIN = "it refused the login; check the settings under kafka.sasl"
 # What kafka-python or OpenSSL says, and what it means for our settings. Waiting mends none of these.
 _REFUSALS = {
     "mismatch": "its certificate is for another host name than the one in kafka.bootstrap",
+    "key usage extension": (
+        "Python 3.13 and later trust an authority only if its certificate has a key usage; issue the one in "
+        "kafka.tls.ca_file again, with keyUsage=critical,keyCertSign"
+    ),
     "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted; check kafka.tls.ca_file",
     "_ALERT_": "it turned down the TLS connection; check kafka.tls.cert_file",
     "SaslAuthenticationFailed": _BAD_LOGIN,
@@ -41,6 +54,10 @@ _REFUSALS = {
 
 class KafkaUnavailable(StreamsnipError):
     """The broker did not answer. Trying again later may work."""
+
+
+class KafkaUnreachable(KafkaUnavailable):
+    """None of the bootstrap brokers could be connected to."""
 
 
 class KafkaRefused(StreamsnipError):
@@ -72,7 +89,9 @@ class _Attempt:
             connection = get_connection(*args, **kwargs)
             connection.init_future.add_errback(lambda error: self._failed(connection, error))
             # kafka-python gives a TLS handshake no deadline, so a frozen broker would hold us for ever.
-            manager._net.call_later(configs["bootstrap_timeout_ms"] / 1000, lambda: _expire(connection))
+            # Where there are others to try, one broker may not use up all the time.
+            share = 1 if len(configs["bootstrap_servers"]) == 1 else 0.25
+            manager._net.call_later(share * configs["bootstrap_timeout_ms"] / 1000, lambda: _expire(connection))
             return connection
 
         manager.get_connection = get_watched_connection
@@ -82,7 +101,7 @@ class _Attempt:
         place = f"cannot connect to Kafka at {settings.bootstrap}"
         if self.refusal:
             return KafkaRefused(f"{place}: {self.refusal}")
-        return KafkaUnavailable(f"{place}; is a broker running there, and does it want TLS or SASL? ({self.cause})")
+        return KafkaUnreachable(f"{place}; is a broker running there, and does it want TLS or SASL? ({self.cause})")
 
     def _failed(self, connection: Any, error: Exception) -> None:
         self.cause = str(error)
@@ -106,6 +125,10 @@ def connect(client_class: Any, settings: KafkaSettings, **options: Any) -> Any:
 
     No client creates a topic by naming it. A consumer sees only committed records, and commits nothing by itself.
     """
+    return patiently(lambda: _connect(client_class, settings, options))
+
+
+def _connect(client_class: Any, settings: KafkaSettings, options: dict[str, Any]) -> Any:
     attempt = _Attempt()
     defaults = {
         "client_id": "streamsnip",
@@ -114,16 +137,34 @@ def connect(client_class: Any, settings: KafkaSettings, **options: Any) -> Any:
     }
     defaults |= _DEFAULTS.get(client_class, {})
     try:
-        return client_class(**defaults | settings.client_options() | options)
+        client = client_class(**defaults | settings.client_options() | options)
     except BaseException as error:
         # A constructor that fails leaves its I/O thread and sockets behind.
         if attempt.network:
             attempt.network.close()
         if isinstance(error, KafkaError) and (error.retriable or attempt.refusal):
+            if attempt.network and attempt.network.cluster.brokers() and not attempt.refusal:
+                raise KafkaUnavailable(f"a broker at {settings.bootstrap} does not answer: {error}") from error
             raise attempt.error(settings) from error
         raise
     finally:
         attempt.watching = False
+    if client_class is KafkaConsumer:
+        mend_fetching(client)
+    return client
+
+
+def patiently(attempt: Callable[[], T]) -> T:
+    """Try again while the cluster answers but is not whole. With no broker at all, fail at once."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return attempt()
+        except KafkaUnavailable as error:
+            if isinstance(error, KafkaUnreachable) or time.monotonic() > deadline:
+                raise
+            log.warning("will try again", extra={"task": "start", "error": error})
+            time.sleep(0.25)
 
 
 def poll_as_member(consumer: Any, timeout: float) -> dict[Any, list[Any]]:

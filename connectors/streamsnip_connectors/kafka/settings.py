@@ -5,12 +5,14 @@ import ssl
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field, SecretStr, field_validator, model_validator
 
-from streamsnip.basics.settings import Settings
+from streamsnip.basics.settings import Duration, Settings
 from streamsnip.errors import InputError
 
+_DAY = 86400.0
 _SERVER = re.compile(r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::(?P<port>[0-9]{1,5}))?")
 
 
@@ -74,14 +76,58 @@ class TlsSettings(_Section):
 
 
 class SaslSettings(_Section):
-    mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = "SCRAM-SHA-512"
-    username: str = Field(min_length=1)
-    password: SecretStr = Field(min_length=1)
+    mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN", "OAUTHBEARER", "AWS_MSK_IAM"] = "SCRAM-SHA-512"
+    username: str | None = Field(None, min_length=1, description="With token_url, the client id.")
+    password: SecretStr | None = Field(None, min_length=1, description="With token_url, the client secret.")
+    token_url: str | None = Field(None, description="OAUTHBEARER: where tokens are issued.")
+    token_ca_file: Path | None = Field(None, description="The authorities to trust for token_url.")
+    scope: str | None = Field(None, description="What to ask token_url for.")
+    token_file: Path | None = Field(None, description="OAUTHBEARER: a file whose token something else keeps fresh.")
+    extensions: str | None = Field(
+        None,
+        pattern=r"^[A-Za-z]+=[!-+\--~]+(, *[A-Za-z]+=[!-+\--~]+)*$",
+        description="OAUTHBEARER: name=value, or several with commas.",
+    )
 
     @field_validator("mechanism", mode="before")
     @classmethod
     def _any_case(cls, given: Any) -> Any:
         return given.upper() if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        needed, optional = {"username", "password"}, set()
+        if self.mechanism == "AWS_MSK_IAM":
+            needed = set()
+        elif self.mechanism == "OAUTHBEARER" and self.token_file:
+            needed, optional = {"token_file"}, {"extensions"}
+        elif self.mechanism == "OAUTHBEARER":
+            needed, optional = needed | {"token_url"}, {"extensions", "scope", "token_ca_file"}
+        given = {name for name, value in self if value is not None} - {"mechanism"}
+        if missing := needed - given:
+            other_way = ", or else token_file" if self.mechanism == "OAUTHBEARER" else ""
+            raise ValueError(f"{' and '.join(sorted(missing))} must be set for {self.mechanism}{other_way}")
+        if unused := given - needed - optional:
+            raise ValueError(f"{' and '.join(sorted(unused))} would not be used by this {self.mechanism} login")
+        if self.token_url:
+            url = urlsplit(self.token_url)
+            local = url.scheme == "http" and url.hostname in ("localhost", "127.0.0.1", "::1")
+            if not (local or (url.scheme == "https" and url.hostname)) or url.username:
+                raise ValueError("token_url must start with https://, and hold no login")
+        return self
+
+    def client_options(self) -> dict[str, Any]:
+        options: dict[str, Any] = {"sasl_mechanism": self.mechanism}
+        if self.mechanism in ("OAUTHBEARER", "AWS_MSK_IAM"):
+            from streamsnip_connectors.kafka import logins
+
+            if self.mechanism == "OAUTHBEARER":
+                return options | {"sasl_oauth_token_provider": logins.token_provider(self)}
+            logins.check_aws_credentials()
+        elif self.password:
+            options["sasl_plain_username"] = self.username
+            options["sasl_plain_password"] = _Password(self.password.get_secret_value())
+        return options
 
 
 class Topics(_Section):
@@ -95,6 +141,15 @@ class Topics(_Section):
     jobs: TopicName = "streamsnip.jobs"
     results: TopicName = "streamsnip.results"
 
+    @model_validator(mode="before")
+    @classmethod
+    def _named_after_snippets(cls, given: Any) -> Any:
+        """Deployments that share a cluster, and have named only the older topics, must not share the newer ones."""
+        if isinstance(given, dict) and isinstance(snippets := given.get("snippets"), str):
+            stem = snippets.removesuffix(".snippets")
+            return {role: f"{stem}.{role}" for role in ("current", "sightings")} | given
+        return given
+
     @model_validator(mode="after")
     def _distinct(self) -> Self:
         names = self.model_dump()
@@ -105,12 +160,33 @@ class Topics(_Section):
         return self
 
 
+class Retention(_Section):
+    """How long the topics that streamsnip creates keep what they hold."""
+
+    input: Duration = 7 * _DAY
+    snippets: Duration = 7 * _DAY
+    events: Duration = 7 * _DAY
+    dead_letters: Duration = 7 * _DAY
+    results: Duration = 30 * _DAY
+    deleted: Duration = 3600.0
+    """How soon the state and the current summary of a closed window leave the brokers' disks."""
+
+    @model_validator(mode="after")
+    def _workable(self) -> Self:
+        if self.results <= 7 * _DAY:
+            raise ValueError("results must be more than 7d: they are the record of which requests of that age have run")
+        if self.deleted < 6:
+            raise ValueError("deleted must be at least 6s")
+        return self
+
+
 class KafkaSettings(_Section):
     bootstrap: str = Field("localhost:9092", description="host:port, or several with commas.")
     group: str = Field("streamsnip", min_length=1, description="Daemons in one group share the streams.")
     topics: Topics = Topics()
     partitions: int = Field(12, ge=1, le=10_000, description="Of the topics that streamsnip creates.")
-    replication: int | None = Field(None, ge=1, le=32_767, description="By default 3, or every broker if fewer.")
+    replication: int | None = Field(None, ge=1, le=32_767, description="By default 3, or fewer in a smaller cluster.")
+    retention: Retention = Retention()
     tls: TlsSettings = TlsSettings()
     sasl: SaslSettings | None = None
 
@@ -126,8 +202,10 @@ class KafkaSettings(_Section):
 
     @model_validator(mode="after")
     def _password_stays_secret(self) -> Self:
-        if self.sasl and self.sasl.mechanism == "PLAIN" and not self.uses_tls:
-            raise ValueError("SASL PLAIN without TLS would send the password in the clear; use TLS or SCRAM")
+        if self.sasl and not self.sasl.mechanism.startswith("SCRAM") and not self.uses_tls:
+            raise ValueError(
+                f"SASL {self.sasl.mechanism} without TLS would send its secret in the clear; use TLS or SCRAM"
+            )
         return self
 
     @property
@@ -146,8 +224,4 @@ class KafkaSettings(_Section):
         }
         if self.uses_tls:
             options["ssl_context"] = self.tls.context()
-        if self.sasl:
-            options["sasl_mechanism"] = self.sasl.mechanism
-            options["sasl_plain_username"] = self.sasl.username
-            options["sasl_plain_password"] = _Password(self.sasl.password.get_secret_value())
-        return options
+        return options | (self.sasl.client_options() if self.sasl else {})

@@ -3,67 +3,62 @@
 import logging
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 from kafka import KafkaAdminClient, errors
 from kafka.admin import ConfigResource, ConfigResourceType
 
-from streamsnip_connectors.kafka.connection import KafkaRefused, connect, explained
+from streamsnip_connectors.kafka.connection import KafkaRefused, KafkaUnavailable, connect, explained, patiently
 from streamsnip_connectors.kafka.settings import KafkaSettings, Topics
+from streamsnip_connectors.kafka.topic_plans import SAFE_REPLICAS, Topic, faults, planned, risks
 
 log = logging.getLogger(__name__)
 
 ROLES = tuple(Topics.model_fields)
 DAEMON_ROLES = tuple(role for role in ROLES if role not in ("jobs", "results"))
-MESSAGE_BYTES = 1 << 20
-"""Every topic but the input must take a message of this size. Kafka's default does."""
-HEADER_ROOM = 1 << 16
-"""What a dead letter may add to the input's bytes."""
-
-_STATE_CONFIGS = {
-    "cleanup.policy": "compact",
-    # Only closed segments are compacted, and by default one stays open for a week.
-    "segment.ms": "600000",
-    "segment.bytes": str(64 << 20),
-    "delete.retention.ms": "3600000",
-}
-# Results are the record of which jobs have run, so they must outlive the requests.
-_RETENTION_DAYS = {"jobs": 7, "results": 30}
 _DESCRIBE_TRIES = 15
 
 
-@dataclass(frozen=True)
-class _Topic:
-    partitions: int
-    configs: dict[str, str]
-
-    @property
-    def message_bytes(self) -> int:
-        return int(self.configs.get("max.message.bytes", MESSAGE_BYTES))
+@dataclass
+class Survey:
+    topics: dict[str, Topic] = field(default_factory=dict)
+    """By role."""
+    faults: list[str] = field(default_factory=list)
+    risks: list[str] = field(default_factory=list)
 
 
 def ensure_topics(settings: KafkaSettings, roles: Iterable[str] = ROLES) -> dict[str, int]:
-    """Make the topics with these roles usable, or say why they are not. Returns each one's number of partitions.
-
-    A topic that exists is never changed.
-    """
+    """Make the topics with these roles usable, or say why they are not. Returns each one's number of partitions."""
     roles = set(roles)
+    survey = patiently(lambda: survey_topics(settings, roles))
+    if survey.faults:
+        raise KafkaRefused("\n  ".join([f"the topics at {settings.bootstrap} need attention:", *survey.faults]))
+    return {role: topic.partitions for role, topic in survey.topics.items()}
+
+
+def survey_topics(settings: KafkaSettings, roles: Iterable[str]) -> Survey:
+    """Create the missing topics, and give the state topic as many partitions as the input. Nothing else is changed."""
+    roles, survey = set(roles), Survey()
     if roles & {"state", "dead_letters"}:
         roles.add("input")  # They are sized after it.
-    found: dict[str, _Topic] = {}
-    problems = []
     with connect(KafkaAdminClient, settings) as admin:
+        cluster = _Cluster(admin, settings)
         for role in sorted(roles, key=ROLES.index):
-            name, wanted = getattr(settings.topics, role), _wanted(role, settings, found.get("input"))
+            name, plan = getattr(settings.topics, role), planned(role, settings, survey.topics.get("input"))
             with explained(settings, f"prepare topic {name}"):
-                if not partition_counts(admin, [name]) and (refusal := _create(admin, name, wanted, settings)):
-                    problems.append(f"{name} is missing and cannot be created ({refusal}); {_recipe(wanted)}")
+                if not partition_counts(admin, [name]) and (refusal := cluster.create(name, plan)):
+                    survey.faults.append(f"{name} is missing and cannot be created ({refusal}); {plan.recipe}")
                     continue
-                found[role] = _describe(admin, name)
-            problems += [f"{name} {problem}" for problem in _problems(role, found[role], wanted)]
-    if problems:
-        raise KafkaRefused("\n  ".join([f"the topics at {settings.bootstrap} need attention:", *problems]))
-    return {role: topic.partitions for role, topic in found.items()}
+                topic = _describe(admin, name)
+                if role == "state" and topic.partitions < plan.partitions:
+                    topic = cluster.grow(name, plan.partitions)
+                survey.topics[role] = topic
+                survey.faults += [f"{name} {fault}" for fault in faults(role, topic, plan)]
+                survey.risks += [f"{name} {risk}" for risk in risks(topic, plan, cluster.least_replicas)]
+    return survey
 
 
 def message_limit(settings: KafkaSettings, name: str) -> int:
@@ -74,72 +69,90 @@ def message_limit(settings: KafkaSettings, name: str) -> int:
 
 def partition_counts(admin: KafkaAdminClient, names: list[str]) -> dict[str, int]:
     """The number of partitions of those topics that exist."""
-    counts = {}
+    return {name: topic.partitions for name, topic in layouts(admin, names).items()}
+
+
+def layouts(admin: KafkaAdminClient, names: list[str]) -> dict[str, Topic]:
+    """Those topics that exist, without their configs."""
+    found = {}
     for topic in admin.describe_topics(names):
         error = errors.for_code(topic["error_code"])
         if error is errors.NoError:
-            counts[topic["name"]] = len(topic["partitions"])
+            replicas = min((len(partition["replica_nodes"]) for partition in topic["partitions"]), default=0)
+            found[topic["name"]] = Topic(len(topic["partitions"]), {}, replicas, topic.get("topic_id"))
         elif error is not errors.UnknownTopicOrPartitionError:
             raise error(topic["name"])
-    return counts
+    return found
 
 
-def _wanted(role: str, settings: KafkaSettings, source: _Topic | None) -> _Topic:
-    source = source or _Topic(settings.partitions, {})
-    size = source.message_bytes + HEADER_ROOM if role == "dead_letters" else MESSAGE_BYTES
-    configs = {"cleanup.policy": "delete", "max.message.bytes": str(size)}
-    if role == "state":
-        return _Topic(source.partitions, configs | _STATE_CONFIGS)
-    if role in ("current", "sightings"):
-        return _Topic(1 if role == "sightings" else settings.partitions, configs | _STATE_CONFIGS)
-    if role in _RETENTION_DAYS:
-        return _Topic(1, configs | {"retention.ms": str(_RETENTION_DAYS[role] * 86_400_000)})
-    return _Topic(1 if role == "dead_letters" else settings.partitions, configs)
+class _Cluster:
+    def __init__(self, admin: KafkaAdminClient, settings: KafkaSettings) -> None:
+        self._admin, self._settings = admin, settings
+
+    @cached_property
+    def least_replicas(self) -> int:
+        """The brokers that are up say too little, so the replicas that the cluster wants for its own topics count."""
+        if self._settings.replication:
+            return self._settings.replication
+        # The public `describe_cluster` fails on brokers before 3.7.
+        brokers = self._admin._manager.run(self._admin._get_cluster_metadata, [])["brokers"]
+        broker, key = str(brokers[0]["node_id"]), "offsets.topic.replication.factor"
+        wanted = 0
+        with suppress(errors.AuthorizationError):
+            configs = _configs(self._admin, ConfigResource(ConfigResourceType.BROKER, broker, [key]))
+            wanted = int(configs.get(key, 0))
+        return min(SAFE_REPLICAS, max(len(brokers), wanted))
+
+    def create(self, name: str, plan: Topic) -> str | None:
+        """Returns the broker's reason if it refuses. The most replicas are tried first: a broker may only be down."""
+        least = self.least_replicas
+        for replicas in range(self._settings.replication or SAFE_REPLICAS, least - 1, -1):
+            configs = plan.configs | ({"min.insync.replicas": "2"} if replicas >= SAFE_REPLICAS else {})
+            request = {name: {"num_partitions": plan.partitions, "replication_factor": replicas, "configs": configs}}
+            (answer,) = self._admin.create_topics(request, raise_errors=False)["topics"]
+            if (error := errors.for_code(answer["error_code"])) is not errors.InvalidReplicationFactorError:
+                break
+        reason = str(answer["error_message"] or error.__name__).rstrip(".")
+        if error is errors.NoError:
+            log.info("created topic", extra={"topic": name, "partitions": plan.partitions, "replication": replicas})
+        elif error is errors.InvalidReplicationFactorError and not self._settings.replication:
+            raise KafkaUnavailable(
+                f"cannot create {name} until {least} brokers are up ({reason}); see kafka.replication"
+            )
+        elif error.retriable:
+            raise error(reason)
+        elif error is not errors.TopicAlreadyExistsError:  # Another instance may be starting too.
+            return reason
+        return None
+
+    def grow(self, name: str, partitions: int) -> Topic:
+        """The topic as it is afterwards: unchanged, if that is not allowed."""
+        try:
+            self._admin.create_partitions({name: partitions})
+            log.info("added partitions", extra={"topic": name, "partitions": partitions})
+        except errors.InvalidPartitionsError:
+            pass  # Another instance was first.
+        except (errors.AuthorizationError, errors.PolicyViolationError):
+            partitions = 0
+        return _describe(self._admin, name, partitions)
 
 
-def _recipe(topic: _Topic) -> str:
-    configs = " ".join(f"--config {key}={value}" for key, value in topic.configs.items())
-    return f"create it with --partitions {topic.partitions} {configs}"
+def _configs(admin: KafkaAdminClient, resource: Any) -> dict[str, str]:
+    found = admin.describe_configs([resource], config_filter="all")[resource.resource_type.name.lower()]
+    return {key: config["value"] for key, config in found[resource.name].items()}
 
 
-def _create(admin: KafkaAdminClient, name: str, topic: _Topic, settings: KafkaSettings) -> str | None:
-    """Returns the broker's reason if it refuses."""
-    replication = settings.replication or min(3, len(admin.describe_cluster()["brokers"]))
-    configs = topic.configs | ({"min.insync.replicas": "2"} if replication >= 3 else {})
-    request = {name: {"num_partitions": topic.partitions, "replication_factor": replication, "configs": configs}}
-    (answer,) = admin.create_topics(request, raise_errors=False)["topics"]
-    error = errors.for_code(answer["error_code"])
-    if error is errors.NoError:
-        log.info("created topic", extra={"topic": name, "partitions": topic.partitions, "replication": replication})
-    elif error.retriable:
-        raise error(answer["error_message"])
-    elif error is not errors.TopicAlreadyExistsError:  # Another instance may be starting too.
-        return str(answer["error_message"] or error.__name__).rstrip(".")
-    admin.wait_for_topics([name], timeout_ms=60_000)
-    return None
-
-
-def _describe(admin: KafkaAdminClient, name: str) -> _Topic:
-    resource = ConfigResource(ConfigResourceType.TOPIC, name)
+def _describe(admin: KafkaAdminClient, name: str, partitions: int = 1) -> Topic:
     # kafka-python answers alike, with nothing, for a forbidden topic and for one too new for the broker it asks.
-    for _ in range(_DESCRIBE_TRIES):
-        configs = admin.describe_configs([resource], config_filter="all")["topic"][name]
-        partitions = partition_counts(admin, [name]).get(name)
-        if configs and partitions:
-            return _Topic(partitions, {key: config["value"] for key, config in configs.items()})
-        time.sleep(0.2)
-    if not partitions:
-        raise errors.UnknownTopicOrPartitionError(name)
-    raise errors.TopicAuthorizationFailedError(f"checking the settings of {name} needs DescribeConfigs on it")
-
-
-def _problems(role: str, topic: _Topic, wanted: _Topic) -> Iterable[str]:
-    policy, wanted_policy = topic.configs["cleanup.policy"], wanted.configs["cleanup.policy"]
-    if policy != wanted_policy:
-        yield f"has cleanup.policy={policy}, which would lose messages; set cleanup.policy={wanted_policy}"
-    if role == "state" and topic.partitions < wanted.partitions:
-        yield f"has fewer partitions ({topic.partitions}) than the input; raise them to {wanted.partitions}"
-    if role in _RETENTION_DAYS and topic.partitions != 1:
-        yield f"has {topic.partitions} partitions, but jobs are kept in order; create it anew with 1"
-    if role != "input" and topic.message_bytes < wanted.message_bytes:
-        yield f"has max.message.bytes={topic.message_bytes}; set it to at least {wanted.message_bytes}"
+    known = 0
+    for _ in range(4 * _DESCRIBE_TRIES):
+        layout = layouts(admin, [name]).get(name)
+        if layout and layout.partitions >= partitions:
+            if configs := _configs(admin, ConfigResource(ConfigResourceType.TOPIC, name)):
+                return Topic(layout.partitions, configs, layout.replicas, layout.id)
+            if (known := known + 1) == _DESCRIBE_TRIES:
+                raise errors.TopicAuthorizationFailedError(
+                    f"checking the settings of {name} needs DescribeConfigs on it"
+                )
+        time.sleep(0.2 if known else 0.05)
+    raise errors.UnknownTopicOrPartitionError(name)

@@ -8,7 +8,7 @@ from streamsnip.cli.options.service import config_options, stop_on_signals
 
 if TYPE_CHECKING:
     from streamsnip.config import Config
-    from streamsnip_connectors.kafka.ownership import GroupOptions
+    from streamsnip_connectors.kafka.group.ownership import GroupOptions
 
 
 @click.command("run")
@@ -38,6 +38,7 @@ def _run(config: "Config") -> None:
         from functools import partial
 
         from streamsnip.cli.commands.mine.service import serving_jobs
+        from streamsnip.daemon.ending import ending_for_sure
         from streamsnip.daemon.loop import Loop
         from streamsnip.daemon.memory import fitted
         from streamsnip.daemon.monitoring.health import Health, serve_health
@@ -48,8 +49,8 @@ def _run(config: "Config") -> None:
         from streamsnip.stream.partition.capacity import Capacity
         from streamsnip.stream.partition.partition import PartitionStreams
         from streamsnip_connectors.feeds import decoder_for
-        from streamsnip_connectors.kafka.sink import KafkaSink
-        from streamsnip_connectors.kafka.source import KafkaSource
+        from streamsnip_connectors.kafka.group.sink import KafkaSink
+        from streamsnip_connectors.kafka.group.source import KafkaSource
         from streamsnip_connectors.kafka.topics import DAEMON_ROLES, ensure_topics
 
         configure_logs(config.logs)
@@ -57,7 +58,10 @@ def _run(config: "Config") -> None:
         metrics, health = Metrics(), Health(config.http.stalled_after)
         capacity = Capacity(fitted(config.streams.limits))
         metrics.watch(capacity)
-        new_streams = partial(PartitionStreams, config.streams, capacity, decoder=decoder_for(config.feed))
+        decoder = decoder_for(config.feed)
+        metrics.watch_passed_over(getattr(decoder, "passed_over", {}))
+        new_streams = partial(PartitionStreams, config.streams, capacity, decoder=decoder)
+        silent_after = min(channel.silent_after for channel in (config.streams, *config.streams.channels.values()))
         with ExitStack() as stack:
             stack.enter_context(serve_health(config.http, health, metrics))
             log = logging.getLogger(__name__)
@@ -68,13 +72,14 @@ def _run(config: "Config") -> None:
             stack.enter_context(closing(sink))
             source = stack.enter_context(closing(KafkaSource(kafka, options, sink, config.streams.silent_after)))
             workers = Workers(daemon.workers, metrics.compute.observe)
-            loop = stack.enter_context(Loop(source, sink, new_streams, workers, daemon.commit_every))
-            serve(loop, source, health, metrics, stop, daemon.stop_timeout)
+            loop = stack.enter_context(Loop(source, sink, new_streams, workers, daemon.commit_every, silent_after))
+            with ending_for_sure(stop, daemon.stop_timeout):
+                serve(loop, source, health, metrics, stop, daemon.stop_timeout)
         log.info("stopped")
 
 
 def group_options(config: "Config") -> "GroupOptions":
-    from streamsnip_connectors.kafka.ownership import GroupOptions
+    from streamsnip_connectors.kafka.group.ownership import GroupOptions
 
     daemon, streams = config.daemon, config.streams
     longest_window = max(channel.window for channel in (streams, *streams.channels.values()))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
 
 from streamsnip.messages import EventKind
 from streamsnip.stream.partition.capacity import Capacity
@@ -12,6 +14,17 @@ from streamsnip.stream.records import Cause, Kind, Outbound
 
 _DELAY_BUCKETS = (0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 30, 60, 300, 1800)
 _COMPUTE_BUCKETS = (0.001, 0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
+
+
+class _PassedOver(Collector):
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        self._counts = counts
+
+    def collect(self) -> list[CounterMetricFamily]:
+        family = CounterMetricFamily("streamsnip_passed_over", "Input messages that hold no signal.", labels=["kind"])
+        for kind, count in dict(self._counts).items():
+            family.add_metric([kind], count)
+        return [family]
 
 
 class Metrics:
@@ -26,6 +39,10 @@ class Metrics:
         self.partitions = self._gauge("partitions", "Input partitions that this instance owns.")
         self.recovering = self._gauge("recovering_partitions", "Owned partitions whose streams are being restored.")
         self.ready = self._gauge("ready", "1 while /readyz answers 200.")
+        self.split = self._gauge("split_streams", "Streams whose bed arrives in another partition too.")
+        self.topic_risks = self._gauge(
+            "topic_risks", "Settings of the topics that could lose data or keep it too long."
+        )
         self.compute = self._histogram("compute_seconds", "Wall time of one stream's work.", _COMPUTE_BUCKETS)
         self._delay = self._histogram(
             "summary_delay_seconds",
@@ -49,6 +66,10 @@ class Metrics:
         self._gauge("streams_limit", "The limit on live streams.").set(capacity.limits.streams)
         self._gauge("window_bytes", "Memory reserved for windows.").set_function(lambda: capacity.memory)
         self._gauge("window_bytes_limit", "The limit on memory for windows.").set(capacity.limits.memory)
+
+    def watch_passed_over(self, counts: Mapping[str, int]) -> None:
+        """Report a decoder's count of the messages that hold no signal, by their kind."""
+        self.registry.register(_PassedOver(counts))
 
     def published(self, outbound: Iterable[Outbound]) -> None:
         """Count records that have just been committed."""

@@ -3,8 +3,8 @@ from kafka import KafkaAdminClient, KafkaProducer
 from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.record import MemoryRecords
 
-from streamsnip_connectors.kafka.changelog import key_prefix, read_state, state_consumer
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, connect
+from streamsnip_connectors.kafka.group.changelog import key_prefix, read_state, state_consumer
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import eventually, send
 

@@ -5,7 +5,7 @@ from kafka import KafkaAdminClient
 from kafka.structs import MemberState
 
 from streamsnip_connectors.kafka.connection import connect, poll_as_member
-from streamsnip_connectors.kafka.ownership import group_consumer
+from streamsnip_connectors.kafka.group.ownership import group_consumer
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import eventually
 

@@ -9,6 +9,7 @@ from streamsnip.errors import InputError
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
 LOGIN = {"username": "ward", "password": "hunter2"}
+OAUTH = LOGIN | {"mechanism": "OAUTHBEARER"}
 
 
 def test_importing_the_settings_leaves_the_client_unloaded():
@@ -48,6 +49,16 @@ def test_tls_verifies_the_certificate_and_the_host_name():
         ({"topics": {"input": "x", "events": "x"}}, "input and events are both named x"),
         ({"sasl": LOGIN | {"mechanism": "plain"}, "tls": False}, "in the clear"),
         ({"sasl": LOGIN | {"pasword": "hunter2"}}, "sasl.pasword"),
+        ({"sasl": {"username": "ward"}}, "password must be set for SCRAM-SHA-512"),
+        ({"sasl": OAUTH}, "token_url must be set for OAUTHBEARER, or else token_file"),
+        ({"sasl": OAUTH | {"token_url": "http://login.example/token"}}, "must start with https"),
+        ({"sasl": OAUTH | {"token_url": "https://ward:hunter2@login.example"}}, "hold no login"),
+        ({"sasl": OAUTH | {"token_url": "https://login.example"}, "tls": False}, "in the clear"),
+        ({"sasl": OAUTH | {"token_file": "t"}}, "password and username would not be used"),
+        ({"sasl": {"mechanism": "oauthbearer", "token_file": "t", "extensions": "a=\x01"}}, "extensions"),
+        ({"sasl": LOGIN | {"mechanism": "aws_msk_iam"}}, "would not be used"),
+        ({"retention": {"results": "7d"}}, "more than 7d"),
+        ({"retention": {"input": 7}}, "with a unit"),
         ({"tls": {"key_file": "k"}}, "need cert_file"),
         ({"tls": None}, "tls"),
     ],
@@ -68,3 +79,16 @@ def test_the_password_shows_nowhere():
     settings = KafkaSettings(sasl=LOGIN)
     assert settings.client_options()["sasl_plain_password"] == "hunter2"
     assert "hunter2" not in f"{settings!r} {settings.model_dump_json()} {settings.client_options()}"
+
+
+@pytest.mark.parametrize(
+    ("given", "current", "sightings"),
+    [
+        ({}, "streamsnip.current", "streamsnip.sightings"),
+        ({"snippets": "ward7.snippets"}, "ward7.current", "ward7.sightings"),
+        ({"snippets": "icu-out", "current": "now"}, "now", "icu-out.sightings"),
+    ],
+)
+def test_the_compacted_topics_are_named_after_the_snippet_topic(given, current, sightings):
+    topics = KafkaSettings(topics=given).topics
+    assert (topics.current, topics.sightings) == (current, sightings)

@@ -9,10 +9,10 @@ from kafka.errors import KafkaConnectionError
 from streamsnip.stream.records import Kind, Outbound
 from streamsnip.stream.transport import Assigned, Checkpoint, Revoked
 from streamsnip_connectors.kafka.connection import KafkaRefused
-from streamsnip_connectors.kafka.ownership import GroupOptions
+from streamsnip_connectors.kafka.group.ownership import GroupOptions
+from streamsnip_connectors.kafka.group.sink import KafkaSink
+from streamsnip_connectors.kafka.group.source import KafkaSource
 from streamsnip_connectors.kafka.reader import Reader
-from streamsnip_connectors.kafka.sink import KafkaSink
-from streamsnip_connectors.kafka.source import KafkaSource
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import eventually, take
 

@@ -5,7 +5,7 @@ from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource, ConfigResourceType
 
 from streamsnip_connectors.kafka.connection import KafkaRefused, connect
-from streamsnip_connectors.kafka.topics import ensure_topics, message_limit
+from streamsnip_connectors.kafka.topics import ensure_topics, message_limit, survey_topics
 
 
 @pytest.fixture
@@ -46,16 +46,13 @@ def test_every_wrong_topic_is_reported_at_once(kafka_settings, admin):
     create(admin, topics.state, 2, {"cleanup.policy": "compact,delete"})
     create(admin, topics.snippets, 1, {"cleanup.policy": "compact"})
     create(admin, topics.events, 1, {"max.message.bytes": "1000"})
-    create(admin, topics.dead_letters)
     create(admin, topics.jobs)
     with pytest.raises(KafkaRefused) as caught:
         ensure_topics(kafka_settings)
     for problem in (
         f"{topics.state} has cleanup.policy=compact,delete",
-        f"{topics.state} has fewer partitions (2) than the input; raise them to 3",
         f"{topics.snippets} has cleanup.policy=compact",
         f"{topics.events} has max.message.bytes=1000",
-        f"{topics.dead_letters} has max.message.bytes",
         f"{topics.jobs} has 2 partitions",
     ):
         assert problem in str(caught.value)
@@ -64,3 +61,41 @@ def test_every_wrong_topic_is_reported_at_once(kafka_settings, admin):
 def test_more_replicas_than_brokers(broker):
     with pytest.raises(KafkaRefused, match=r"cannot be created .*replication factor of 99"):
         ensure_topics(broker.settings(replication=99), ["input"])
+
+
+def test_the_state_topic_grows_with_the_input(kafka_settings, admin):
+    create(admin, kafka_settings.topics.input, 3)
+    create(admin, kafka_settings.topics.state, 2, {"cleanup.policy": "compact"})
+
+    assert ensure_topics(kafka_settings, ["state"]) == {"input": 3, "state": 3}
+
+
+def test_every_topic_is_created_with_its_retention(broker, admin):
+    days = {"input": 1, "snippets": 2, "events": 3, "dead_letters": 4, "results": 8}
+    settings = broker.settings(retention={role: f"{count}d" for role, count in days.items()} | {"deleted": "30m"})
+    topics = settings.topics
+
+    assert survey_topics(settings, topics.model_dump()).risks == []
+
+    for role, count in days.items():
+        assert config(admin, getattr(topics, role), "retention.ms") == str(count * 86_400_000)
+        assert config(admin, getattr(topics, role), "segment.ms") == "21600000"
+    for name in (topics.state, topics.current, topics.sightings):
+        assert config(admin, name, "max.compaction.lag.ms") == "900000"
+        assert config(admin, name, "segment.ms") == "300000"
+    assert config(admin, topics.current, "delete.retention.ms") == str(2 * 86_400_000)
+
+
+def test_a_topic_that_keeps_data_for_too_long_is_a_risk_and_is_left_alone(kafka_settings, admin):
+    topics = kafka_settings.topics
+    create(admin, topics.input, configs={"retention.ms": "-1"})
+    create(admin, topics.state, configs={"cleanup.policy": "compact"})
+
+    survey = survey_topics(kafka_settings, ["state"])
+
+    assert survey.faults == []
+    assert [risk.partition(" (")[0] for risk in survey.risks] == [
+        f"{topics.input} keeps data for longer than kafka.retention says; set retention.ms=604800000",
+        f"{topics.state} keeps data for longer than kafka.retention says; set max.compaction.lag.ms=1800000",
+    ]
+    assert config(admin, topics.input, "retention.ms") == "-1"

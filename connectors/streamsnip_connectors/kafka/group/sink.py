@@ -9,19 +9,19 @@ from dataclasses import dataclass, field
 
 from kafka import ConsumerGroupMetadata, TopicPartition, errors
 
-from streamsnip.stream.records import Kind, Outbound
+from streamsnip.stream.records import Outbound
 from streamsnip.stream.transport import RECORD_OVERHEAD, Checkpoint, size_of
-from streamsnip_connectors.kafka.background import Background
 from streamsnip_connectors.kafka.connection import KafkaRefused, KafkaUnavailable, explained
-from streamsnip_connectors.kafka.ownership import (
+from streamsnip_connectors.kafka.group.background import Background
+from streamsnip_connectors.kafka.group.ownership import (
     CommittedOffset,
     GroupOptions,
     Ownership,
     fetch_committed,
     group_consumer,
 )
+from streamsnip_connectors.kafka.group.transactions import Transactions
 from streamsnip_connectors.kafka.settings import KafkaSettings
-from streamsnip_connectors.kafka.transactions import Transactions
 
 log = logging.getLogger(__name__)
 
@@ -135,19 +135,20 @@ class KafkaSink:
     def _transact(self, ledgers: list[_Ledger], membership: ConsumerGroupMetadata) -> None:
         taken, started = self._take(ledgers), time.monotonic()
         try:
-            self._transactions.begin()
+            self._transactions.begin(max(ledger.ownership.partition for ledger in taken))
             ends = self._transactions.send(
                 {ledger.ownership.partition: _merged(batch) for ledger, batch in taken.items()}
             )
             committing = {}
             for ledger, batch in taken.items():
                 ownership = ledger.ownership
+                state_end = ends.get(ownership.partition, ownership.state_end)
                 committing[ownership.partition] = CommittedOffset.new(
-                    batch[-1].offset, ends.get(ownership.partition, ownership.state_end)
+                    batch[-1].offset, state_end, ownership.first_count
                 )
                 ledger.sent, ledger.attempted = len(batch), committing[ownership.partition]
             self._transactions.commit(committing, membership)
-        except errors.KafkaError as error:
+        except (errors.KafkaError, KafkaUnavailable) as error:
             self._give_up(list(taken), time.monotonic() - started)
             raise self._explain(error) from error
         self._timeout = self._options.transaction_timeout
@@ -192,10 +193,10 @@ class KafkaSink:
             # One checkpoint can be too large for the usual timeout, and it cannot be split.
             self._timeout = min(2 * self._timeout, LONGEST_TIMEOUT)
 
-    def _explain(self, error: errors.KafkaError) -> Exception:
+    def _explain(self, error: Exception) -> Exception:
         """Most errors that are fatal to a producer, such as being fenced, are mended by making a new one."""
         cause = next((cause for cause in (error, *error.args) if isinstance(cause, _HOPELESS)), None)
-        if cause:
+        if cause and not (isinstance(cause, errors.MessageSizeTooLargeError) and self._transactions.learn_limit()):
             return KafkaRefused(f"cannot publish to Kafka at {self._settings.bootstrap}: {cause}")
         return KafkaUnavailable(f"a transaction failed: {error}")
 
@@ -205,7 +206,7 @@ class KafkaSink:
 
 
 def _merged(checkpoints: list[Checkpoint]) -> list[Outbound]:
-    """All their messages, and only the last value of each state key."""
+    """All their messages, and only the last value of each key of a compacted topic."""
     records = [record for checkpoint in checkpoints for record in checkpoint.outbound]
-    last = {record.key: record for record in records if record.kind is Kind.STATE}
-    return [record for record in records if record.kind is not Kind.STATE or last[record.key] is record]
+    last = {(record.kind, record.key): record for record in records if record.kind.compacted}
+    return [record for record in records if not record.kind.compacted or last[record.kind, record.key] is record]

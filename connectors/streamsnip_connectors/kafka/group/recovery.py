@@ -5,15 +5,17 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from queue import Empty, SimpleQueue
 
 from kafka import TopicPartition
 from kafka.errors import KafkaTimeoutError
 
-from streamsnip_connectors.kafka.background import Background
-from streamsnip_connectors.kafka.changelog import State, StateLost, read_state, state_consumer
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, explained
-from streamsnip_connectors.kafka.ownership import GroupOptions, Ownership, fetch_committed
+from streamsnip_connectors.kafka.group.background import Background
+from streamsnip_connectors.kafka.group.changelog import State, StateLost, length, read_state, state_consumer
+from streamsnip_connectors.kafka.group.ownership import CommittedOffset, GroupOptions, Ownership, fetch_committed
+from streamsnip_connectors.kafka.group.sightings import SightingReader
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
@@ -28,11 +30,13 @@ class Recovered:
     state: State = field(default_factory=dict)
     leftovers: list[bytes] | None = None
     """Set when the partition starts afresh: the keys of old state, which must go so that it never mixes with new."""
+    damage: str | None = None
 
 
 class Recovery:
-    def __init__(self, settings: KafkaSettings, options: GroupOptions) -> None:
-        self._settings, self._options = settings, options
+    def __init__(self, settings: KafkaSettings, options: GroupOptions, sightings: SightingReader, count: int) -> None:
+        """`count` is the number of input partitions at the daemon's start."""
+        self._settings, self._options, self._sightings, self._count = settings, options, sightings, count
         self._wanted: SimpleQueue[Ownership] = SimpleQueue()
         self._done: SimpleQueue[Recovered] = SimpleQueue()
         self._consumer = state_consumer(settings)
@@ -67,51 +71,67 @@ class Recovery:
         partition = TopicPartition(self._settings.topics.input, ownership.partition)
         try:
             ownership.committed = fetch_committed(self._consumer, partition, OFFSET_SECONDS)
+            eldest = ownership.committed or fetch_committed(
+                self._consumer, partition._replace(partition=0), OFFSET_SECONDS
+            )
         except KafkaTimeoutError:
             # The last owner's transaction is still open. Other partitions need not wait for it.
             self._wanted.put(ownership)
             return
+        ownership.first_count = (eldest and eldest.first_count) or self._count
+        sighted = self._sightings.catch_up()
         if ownership.committed is None:
-            recovered = self._afresh(ownership, self._first_offset(partition))
+            start = "beginning" if ownership.partition >= ownership.first_count else self._options.start
+            recovered = self._afresh(ownership, self._first_offset(partition, start), "the group had no offset there")
         else:
-            recovered = self._resumed(ownership, ownership.committed.offset, ownership.committed.state_end, partition)
-        if not self._thread.stopping.is_set():
-            self._done.put(recovered)
+            recovered = self._resumed(ownership, ownership.committed, partition)
+        while self._still_wanted(ownership):
+            if sighted.wait(0.1):
+                self._done.put(recovered)
+                return
 
-    def _resumed(
-        self, ownership: Ownership, offset: int, state_end: int | None, partition: TopicPartition
-    ) -> Recovered:
-        place = {"partition": ownership.partition}
-        oldest = self._consumer.beginning_offsets([partition])[partition]
+    def _resumed(self, ownership: Ownership, committed: CommittedOffset, partition: TopicPartition) -> Recovered:
+        place, offset, state_end = {"partition": ownership.partition}, committed.offset, committed.state_end
+        oldest = self._oldest(partition)
         if oldest > offset:
             log.error("input was deleted before it could be read", extra=place | {"records": oldest - offset})
+        elif offset > self._consumer.end_offsets([partition])[partition] and offset > length(self._settings, partition):
+            log.error("the input ends before the committed offset, so it is read from its start", extra=place)
+            offset = oldest
         if state_end is None:
             log.warning("the offset was set by another tool, so the windows start empty", extra=place)
-            return self._afresh(ownership, offset)
+            return self._afresh(ownership, offset, "another tool set the group's offsets")
         try:
             state = self._read(ownership, state_end)
+            # Compaction never moves the start of a partition; only a purge does.
+            purged = self._oldest(TopicPartition(self._settings.topics.state, ownership.partition))
+            if purged >= state_end > 0:
+                raise StateLost
         except StateLost:
             log.error("the state topic has lost its records, so the windows start empty", extra=place)
-            return self._afresh(ownership, offset)
+            return self._afresh(ownership, offset, "the state topic was deleted or purged")
         ownership.state_end = state_end
-        return Recovered(ownership, offset, state)
+        return Recovered(ownership, offset, state, damage="part of the state topic was purged" if purged else None)
 
-    def _afresh(self, ownership: Ownership, offset: int) -> Recovered:
-        return Recovered(ownership, offset, leftovers=list(self._read(ownership, None)))
+    def _afresh(self, ownership: Ownership, offset: int, damage: str) -> Recovered:
+        return Recovered(ownership, offset, leftovers=list(self._read(ownership, None)), damage=damage)
 
     def _read(self, ownership: Ownership, end: int | None) -> State:
-        def wanted() -> bool:
-            return not ownership.revoked and not self._thread.stopping.is_set()
-
+        wanted = partial(self._still_wanted, ownership)
         return read_state(self._consumer, self._settings, ownership.partition, end, wanted)
 
-    def _first_offset(self, partition: TopicPartition) -> int:
-        start = self._options.start
+    def _still_wanted(self, ownership: Ownership) -> bool:
+        return not ownership.revoked and not self._thread.stopping.is_set()
+
+    def _oldest(self, partition: TopicPartition) -> int:
+        return int(self._consumer.beginning_offsets([partition])[partition])
+
+    def _first_offset(self, partition: TopicPartition, start: str | float) -> int:
         if start == "beginning":
-            return int(self._consumer.beginning_offsets([partition])[partition])
+            return self._oldest(partition)
         # The end is asked for first, so that a record that arrives between the two questions is not skipped.
         end = int(self._consumer.end_offsets([partition])[partition])
-        if start == "end":
+        if isinstance(start, str):
             return end
         found = self._consumer.offsets_for_times({partition: max(0, time.time() - start) * 1000})[partition]
         return min(end, found.offset) if found else end

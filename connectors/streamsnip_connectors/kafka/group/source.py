@@ -5,31 +5,38 @@ on this thread; and a listener is not told of every loss (not of one that comes 
 """
 
 import logging
+import time
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from kafka import ConsumerGroupMetadata, TopicPartition
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 from kafka.structs import MemberState
 
-from streamsnip.stream.records import Inbound, Kind, Outbound
-from streamsnip.stream.transport import Assigned, CaughtUp, Checkpoint, Notice, Records, Revoked
-from streamsnip_connectors.kafka.connection import KafkaUnavailable, explained, poll_as_member
-from streamsnip_connectors.kafka.ownership import GroupOptions, Ownership, group_consumer
-from streamsnip_connectors.kafka.recovery import Recovery
+from streamsnip.stream.records import Cause, Inbound, Kind, Outbound
+from streamsnip.stream.transport import Assigned, CaughtUp, Checkpoint, Notice, Records, Revoked, Unreadable
+from streamsnip_connectors.kafka.connection import KafkaUnavailable, explained, patiently, poll_as_member
+from streamsnip_connectors.kafka.group.ownership import GroupOptions, Ownership, group_consumer
+from streamsnip_connectors.kafka.group.recovery import Recovery
+from streamsnip_connectors.kafka.group.sightings import SightingReader
+from streamsnip_connectors.kafka.group.sink import KafkaSink
+from streamsnip_connectors.kafka.group.upkeep import Upkeep
+from streamsnip_connectors.kafka.group.watermarks import Watermarks
+from streamsnip_connectors.kafka.record import Incomplete
 from streamsnip_connectors.kafka.settings import KafkaSettings
-from streamsnip_connectors.kafka.sink import KafkaSink
-from streamsnip_connectors.kafka.watermarks import Watermarks
 
 log = logging.getLogger(__name__)
 
 JOINING_SECONDS = 0.3
 """kafka-python throws away a join that completes between two polls and starts another, so polls are long meanwhile."""
+FINDING_SECONDS = 15.0
+"""About the longest that the group takes to start reading a new partition."""
 
 
 class KafkaSource:
-    """`settle` is for how many seconds after an outage of the broker no partition counts as caught up.
+    """`settle` is for how many seconds after an outage of the broker, or new partitions, no bed counts as silent.
 
-    Producers, too, need time to come back after an outage, and their beds are not silent.
+    Producers need time to come back after an outage, and a bed that has moved to a new partition to be found there.
     """
 
     def __init__(self, settings: KafkaSettings, options: GroupOptions, sink: KafkaSink, settle: float) -> None:
@@ -45,7 +52,7 @@ class KafkaSource:
             partition_assignment_strategy=[CooperativeStickyAssignor],
             session_timeout_ms=round(options.session_timeout * 1000),
             heartbeat_interval_ms=round(min(1, options.session_timeout / 5) * 1000),
-            metadata_max_age_ms=30_000,
+            metadata_max_age_ms=5000,
             # Some waiting at the broker saves a round trip, and its Python, for each single chunk.
             fetch_min_bytes=64 << 10,
             fetch_max_wait_ms=100,
@@ -53,11 +60,15 @@ class KafkaSource:
             max_poll_records=2000,
         )
         self._consumer.subscribe([self._topic])
-        with explained(settings, f"read {self._topic}"):
-            # Loads the topic's metadata. A group's first leader would otherwise assign nothing, and rebalance again.
-            self._consumer.end_offsets([TopicPartition(self._topic, 0)])
-        self._recovery = Recovery(settings, options)
+        patiently(self._load_metadata)
+        self._upkeep, self._replaced = Upkeep(settings), 0
+        self._sightings = SightingReader(settings)
+        self._recovery = Recovery(settings, options, self._sightings, self._upkeep.first_count)
         self._watermarks = Watermarks(settings)
+
+    @property
+    def topic_risks(self) -> int:
+        return self._upkeep.risks
 
     @property
     def owned(self) -> int:
@@ -69,6 +80,8 @@ class KafkaSource:
 
     @property
     def waiting_for(self) -> str | None:
+        if self._upkeep.trouble:
+            return self._upkeep.trouble
         if not self._watermarks.connected:
             return "waiting for Kafka"
         if self._membership is None:
@@ -83,6 +96,7 @@ class KafkaSource:
 
     def poll(self, timeout: float, paused: Collection[int]) -> list[Notice]:
         self._sink.check()
+        self._upkeep.check()
         self._pause(paused)
         fetched = self._fetch(timeout if self._membership else JOINING_SECONDS)
         if self._membership and not self._stable_membership():
@@ -96,13 +110,20 @@ class KafkaSource:
             notices += self._records(fetched)
         else:
             notices += self._rebalance(membership)
-        return [*notices, *self._restart_outdated(), *self._recovered(), *self._caught_up()]
+        notices += self._restart_outdated()
+        recovered = list(self._recovered())  # The sightings that it has waited for must come before it.
+        return [*notices, *self._sightings.news(), *recovered, *self._caught_up()]
 
     def close(self) -> None:
         """Leave the group, so that the others take over at once."""
         self._consumer.close(autocommit=False, timeout_ms=2000)
-        self._recovery.close()
-        self._watermarks.close()
+        for part in (self._recovery, self._watermarks, self._sightings, self._upkeep):
+            part.close()
+
+    def _load_metadata(self) -> None:
+        """A group's first leader would otherwise assign nothing, and rebalance again."""
+        with explained(self._settings, f"read {self._topic}"):
+            self._consumer.end_offsets([TopicPartition(self._topic, 0)])
 
     def _fetch(self, timeout: float) -> dict[TopicPartition, list]:
         try:
@@ -125,10 +146,10 @@ class KafkaSource:
             self._consumer.resume(*assigned - wanted)
 
     def _records(self, fetched: dict[TopicPartition, list]) -> Iterator[Records]:
-        for (topic, number), records in fetched.items():
+        for (_, number), records in fetched.items():
             if number in self._next and records:
                 self._next[number] = records[-1].offset + 1
-                yield Records(number, [Inbound(r.key, r.value, topic, number, r.offset, r.timestamp) for r in records])
+                yield Records(number, [_inbound(record) for record in records])
 
     def _rebalance(self, membership: ConsumerGroupMetadata) -> list[Revoked]:
         """What was fetched around a rebalance is dropped, since a partition may have been lost, regained and reset."""
@@ -145,12 +166,16 @@ class KafkaSource:
         return notices
 
     def _restart_outdated(self) -> Iterator[Revoked]:
-        for number in [number for number, ownership in self._ownerships.items() if ownership.outdated]:
-            log.warning("another instance has committed in the meantime; restoring", extra={"partition": number})
-            self._release(number)
+        replacements = self._upkeep.replaced
+        replaced, self._replaced = self._replaced != replacements, replacements
+        for number in [number for number, ownership in self._ownerships.items() if ownership.outdated or replaced]:
+            why = "a topic has been replaced" if replaced else "another instance has committed in the meantime"
+            log.warning(f"{why}; restoring", extra={"partition": number})
+            given = self._release(number)
             self._take_on(number)
             self._regroup(self._membership)
-            yield Revoked(number)
+            if given:
+                yield Revoked(number)
 
     def _take_on(self, number: int) -> None:
         self._ownerships[number] = Ownership(number)
@@ -176,7 +201,7 @@ class KafkaSource:
             self._consumer.seek(TopicPartition(self._topic, number), offset)
             self._next[number] = offset
             log.info("recovered", extra={"partition": number, "offset": offset, "state_records": len(recovered.state)})
-            yield Assigned(number, offset, recovered.state.items())
+            yield Assigned(number, offset, recovered.state.items(), recovered.damage)
 
     def _caught_up(self) -> Iterator[CaughtUp]:
         for number, mark in self._watermarks.latest.items():
@@ -188,5 +213,12 @@ class KafkaSource:
                 self._next[number] = position or self._next[number]
             if self._next[number] >= mark.offset:
                 self._ticked[number] = mark.time
-                if mark.contact >= self._settle:
-                    yield CaughtUp(number, mark.time)
+                since_growth = time.monotonic() - self._upkeep.grown - FINDING_SECONDS
+                yield CaughtUp(number, mark.time, min(mark.contact, since_growth) >= self._settle)
+
+
+def _inbound(record: Any) -> Inbound:
+    fields = record.key, record.value, record.topic, record.partition, record.offset, record.timestamp
+    if isinstance(value := record.value, Incomplete):
+        return Unreadable(*fields, Cause.TOO_LARGE if value.size else Cause.MALFORMED, value.why)
+    return Inbound(*fields)

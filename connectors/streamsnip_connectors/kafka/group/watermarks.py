@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from kafka import TopicPartition
 
-from streamsnip_connectors.kafka.background import Background
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, explained
-from streamsnip_connectors.kafka.ownership import group_consumer
+from streamsnip_connectors.kafka.group.background import Background
+from streamsnip_connectors.kafka.group.ownership import group_consumer
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
 PROBE_SECONDS = 1.0

@@ -37,14 +37,20 @@ class GroupOptions:
 
 
 class CommittedOffset(NamedTuple):
-    """A committed offset. Its metadata reads `streamsnip/<version> <state_end> <unique token>`."""
+    """A committed offset. Its metadata reads `streamsnip/<version> <state_end> <unique token> <first_count>`."""
 
     offset: int
     metadata: str
 
     @classmethod
-    def new(cls, offset: int, state_end: int) -> Self:
-        return cls(offset, f"streamsnip/{VERSION} {state_end} {uuid4().hex}")
+    def new(cls, offset: int, state_end: int, first_count: int) -> Self:
+        return cls(offset, f"streamsnip/{VERSION} {state_end} {uuid4().hex} {first_count}")
+
+    @property
+    def first_count(self) -> int | None:
+        """How many partitions the input had when the group began. Early releases did not record it."""
+        match = re.fullmatch(r"streamsnip/1 \d+ \w+ (\d+)", self.metadata)
+        return int(match[1]) if match else None
 
     @property
     def state_end(self) -> int | None:
@@ -67,6 +73,7 @@ class Ownership:
     committed: CommittedOffset | None = None
     """What the streams in memory grew from."""
     state_end: int = 0
+    first_count: int = 0
     revoked: bool = False
     outdated: bool = False
     """Set when `committed` is no longer what Kafka holds."""

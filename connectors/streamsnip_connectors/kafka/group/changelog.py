@@ -1,13 +1,11 @@
 """The state topic: compacted, with partition n holding the streams of input partition n."""
 
 from collections.abc import Callable
-from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
-from kafka.consumer.fetcher import Fetcher
 
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, connect
-from streamsnip_connectors.kafka.ownership import group_consumer
+from streamsnip_connectors.kafka.group.ownership import group_consumer
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
 State = dict[bytes, bytes]
@@ -17,16 +15,8 @@ class StateLost(Exception):
     """The changelog is shorter than it was at the last commit, so it has been deleted or cut since."""
 
 
-class _CompactedRecords(Fetcher.PartitionRecords):
-    def _contains_abort_marker(self, batch: Any) -> bool:
-        """Compaction can leave a transaction marker empty, and kafka-python 3.0 fails on such a one for ever."""
-        return bool(batch.is_control_batch and batch.records_count and super()._contains_abort_marker(batch))
-
-
 def state_consumer(settings: KafkaSettings) -> KafkaConsumer:
-    consumer = group_consumer(settings, fetch_max_wait_ms=50, max_partition_fetch_bytes=8 << 20, max_poll_records=5000)
-    consumer._fetcher.PartitionRecords = _CompactedRecords
-    return consumer
+    return group_consumer(settings, fetch_max_wait_ms=50, max_partition_fetch_bytes=8 << 20, max_poll_records=5000)
 
 
 def key_prefix(settings: KafkaSettings) -> bytes:
@@ -57,12 +47,12 @@ def read_state(
                 state.pop(key, None)
                 if record.value is not None:
                     state[key] = record.value
-        if (seen := consumer.highwater(partition)) is not None and seen < end and _length(settings, partition) < end:
+        if (seen := consumer.highwater(partition)) is not None and seen < end and length(settings, partition) < end:
             raise StateLost
     return state
 
 
-def _length(settings: KafkaSettings, partition: TopicPartition) -> int:
+def length(settings: KafkaSettings, partition: TopicPartition) -> int:
     """A fetch from a new leader can show too low a watermark for a moment. This question never does (KIP-207)."""
     with connect(KafkaConsumer, settings, isolation_level="read_uncommitted") as consumer:
         return int(consumer.end_offsets([partition])[partition])

@@ -1,0 +1,75 @@
+"""Mends to kafka-python's consumer, which has no public way to make them."""
+
+from typing import Any
+
+from kafka import KafkaConsumer
+from kafka.consumer.fetcher import Fetcher
+from kafka.record.default_records import DefaultRecordBatch
+
+from streamsnip_connectors.kafka.unpacking import LONGEST_RECORD, StreamedBatch
+
+POLL_BYTES = 4 << 20
+"""A poll takes no further record once it has this much."""
+_HEADER_BYTES = 128  # What even an empty one costs in Python objects.
+
+
+def mend_fetching(consumer: KafkaConsumer) -> None:
+    consumer._fetcher.__class__ = _Fetcher
+
+
+class _Fetcher(Fetcher):
+    _room = POLL_BYTES
+
+    def fetched_records(self, max_records: int | None = None, update_offsets: bool = True) -> Any:
+        self._room = POLL_BYTES
+        return super().fetched_records(max_records, update_offsets)
+
+    def _append(self, drained: Any, part: Any, max_records: int, update_offsets: bool) -> int:
+        """Returns how much of `max_records` is used up."""
+        part.room = self._room
+        count = super()._append(drained, part, max_records, update_offsets)
+        self._room = part.room
+        return int(count) if self._room > 0 else max_records
+
+    def _group_list_offset_requests(self, timestamps: dict[Any, int]) -> dict[int, Any]:
+        """All partitions or none, which makes it try again. It would leave out those whose leader it does not know."""
+        by_node = super()._group_list_offset_requests(timestamps)
+        return by_node if sum(map(len, by_node.values())) == len(timestamps) else {}
+
+    class PartitionRecords(Fetcher.PartitionRecords):
+        room = 0
+
+        def __init__(self, fetch_offset: int, partition: Any, records: Any, *args: Any, **options: Any) -> None:
+            super().__init__(fetch_offset, partition, _Batches(records), *args, **options)
+
+        def take(self, n: int) -> list[Any]:
+            records: list[Any] = []
+            # An error in the middle is kept for the next call, so that what came before it is delivered.
+            self._maybe_raise_next_inline_exception()
+            try:
+                while self.record_iterator and len(records) < n and self.room > 0:
+                    before = self.bytes_read
+                    if (record := next(self.record_iterator, None)) is None:
+                        break
+                    records.append(record)
+                    self.room -= min(self.bytes_read - before, LONGEST_RECORD) + _HEADER_BYTES * len(record.headers)
+            except Exception as error:
+                if not records:
+                    raise
+                self._next_inline_exception = error
+            return records
+
+        def _contains_abort_marker(self, batch: Any) -> bool:
+            """Compaction can leave a transaction marker empty, and kafka-python 3.0 fails on such a one for ever."""
+            return bool(batch.is_control_batch and batch.records_count and super()._contains_abort_marker(batch))
+
+
+class _Batches:
+    def __init__(self, records: Any) -> None:
+        self._records = records
+
+    def next_batch(self) -> Any:
+        batch = self._records.next_batch()
+        if isinstance(batch, DefaultRecordBatch) and not batch.is_control_batch:
+            batch.__class__ = StreamedBatch
+        return batch

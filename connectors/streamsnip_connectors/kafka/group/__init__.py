@@ -1,0 +1,1 @@
+"""The daemon as a member of its consumer group: what it reads, restores and commits."""

@@ -1,0 +1,58 @@
+"""Three brokers, and the oldest release of Kafka that the docs name."""
+
+from pathlib import Path
+
+import pytest
+from kafka import KafkaAdminClient
+
+from streamsnip_connectors.kafka.connection import connect
+from streamsnip_connectors.kafka.topics import DAEMON_ROLES, survey_topics
+from testbed.broker.helpers import eventually
+from testbed.broker.jars import OLDEST_VERSION
+from testbed.ward import Ward
+
+
+@pytest.mark.parametrize("fault", ["kill", "freeze"])
+def test_a_first_start_just_after_a_broker_has_died_makes_topics_of_three_replicas(cluster, launch, fault):
+    settings = cluster.settings()
+    getattr(cluster.nodes[0], fault)()
+
+    daemon = launch(settings).wait_until_ready(partitions=2)
+
+    topics = survey_topics(settings, DAEMON_ROLES).topics.values()
+    assert {(topic.replicas, topic.configs["min.insync.replicas"]) for topic in topics} == {(3, "2")}
+    cluster.heal()
+    with Ward(settings) as ward:
+        ward.feed(range(20), daemon)
+    assert daemon.metric("streamsnip_topic_risks") == 0
+
+
+def test_topics_with_too_few_replicas_are_reported_at_every_start(cluster, launch):
+    settings = cluster.settings()
+    topics = settings.topics
+    with connect(KafkaAdminClient, settings) as admin:
+        requests = {topics.input: {"replication_factor": 2}, topics.events: {"replication_factor": 3}}
+        admin.create_topics({name: {"num_partitions": 2} | each for name, each in requests.items()})
+    eventually(cluster.whole)
+    daemon = launch(settings)
+
+    daemon.wait_for(lambda: daemon.metric("streamsnip_topic_risks") == 2)
+
+    assert [line["problem"] for line in daemon.logged("a topic needs attention")] == [
+        f"{topics.input} has 2 of the 3 replicas that it should have; reassign its partitions",
+        f"{topics.events} can lose committed records with one broker; set min.insync.replicas=2",
+    ]
+
+
+def test_the_oldest_kafka_runs_the_daemon_through_a_kill(oldest_broker, launch):
+    assert f"Kafka {OLDEST_VERSION} or later" in (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
+    settings = oldest_broker.settings()
+    daemon = launch(settings).wait_until_ready(partitions=2)
+    with Ward(settings) as ward:
+        ward.feed(range(50), daemon)
+        daemon.kill()
+        ward.feed(range(50, 70), daemon.start())
+
+        assert len(ward.current()) == 4
+        ward.add_partitions(3)
+        daemon.wait_until_ready(partitions=3)

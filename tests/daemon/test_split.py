@@ -1,0 +1,59 @@
+"""One bed in two partitions, on a real broker. `test_whereabouts` has the finer cases."""
+
+import subprocess
+
+
+from streamsnip.stream.records import Kind
+from streamsnip_connectors.kafka.reader import Reader
+from streamsnip_connectors.kafka.topics import ensure_topics
+from testbed.broker.helpers import send
+from testbed.programs import program
+from testbed.ward import SMALL, chunk, chunks
+
+STREAMS = SMALL | {"silent_after": "20s"}
+
+
+def test_a_bed_split_across_instances_is_reported_and_withheld_until_it_is_whole(ward, launch):
+    daemons = [launch(ward.kafka, STREAMS), launch(ward.kafka, STREAMS)]
+    for daemon in daemons:
+        daemon.wait_until_ready(partitions=1)
+    ward.feed(range(10), daemons[0], STREAMS, beds=1)
+    key = Kind.SUMMARY, b"bed-0/ABP"
+
+    def alternate(seconds):
+        for second in seconds:
+            ward.send(chunks(1, [second]), partition=second // 4 % 2, flush=False)
+        ward.reconnect()
+
+    alternate(range(10, 30))
+    daemons[0].wait_for(lambda: ward.events("kind") == [("split",)] * 2)
+    assert ward.current() == {}
+    for daemon in daemons:
+        daemon.wait_for(lambda daemon=daemon: daemon.metric("streamsnip_split_streams") == 1)
+        assert "same partitioner" in daemon.output()
+    before = len(ward.read_to_the_end()[key])
+    alternate(range(30, 100))
+    ward.send(chunks(1, [100]))
+
+    daemons[0].wait_for(lambda: ("moved",) in ward.events("reason"))
+    assert len(ward.published[key]) == before
+    daemons[0].wait_for(lambda: sum(daemon.metric("streamsnip_split_streams") for daemon in daemons) == 0)
+    ward.send(chunks(1, range(101, 160)))
+    daemons[0].wait_for(lambda: (now := ward.current()) and b'"missing":0.0' in now[b"bed-0/ABP"])
+
+
+def test_librdkafka_agrees_with_java_only_when_given_the_documented_partitioner(broker):
+
+    settings = broker.settings(partitions=12)
+    ensure_topics(settings, ["input"])
+    topic, beds = settings.topics.input, [b"bed-%d" % number for number in range(20)]
+    kcat = [program("kcat"), "-P", "-b", settings.bootstrap, "-t", topic, "-K:"]
+    for name, options in {b"default": [], b"told": ["-X", "partitioner=murmur2_random"]}.items():
+        subprocess.run([*kcat, *options], input=b"\n".join(bed + b":" + name for bed in beds), check=True, timeout=120)
+    for bed in beds:
+        send(settings, topic, b"ours", key=bed)
+
+    with Reader(settings, [topic], "beginning") as reader:
+        places = {(record.value, record.key): record.partition for record in reader.backlog()}
+    assert all(places[b"told", bed] == places[b"ours", bed] for bed in beds)
+    assert sum(places[b"default", bed] != places[b"ours", bed] for bed in beds) > 10
