@@ -22,6 +22,7 @@ from streamsnip.errors import InputError
 from streamsnip.stream.settings import StreamSettings
 from streamsnip_connectors.feeds.settings import FeedSettings
 from streamsnip_connectors.kafka.settings import KafkaSettings
+from streamsnip_connectors.listener.settings import ListenSettings
 
 PREFIX = "STREAMSNIP_"
 SEPARATOR = "__"
@@ -35,6 +36,7 @@ Name = tuple[str, ...]
 class Config(Settings):
     kafka: KafkaSettings = KafkaSettings()
     feed: FeedSettings = FeedSettings()
+    listen: ListenSettings = ListenSettings()
     streams: StreamSettings = StreamSettings()
     daemon: DaemonSettings = DaemonSettings()
     jobs: JobSettings = JobSettings()
