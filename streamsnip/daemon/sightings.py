@@ -62,7 +62,7 @@ class Rival:
     """A bed as another partition has it, set against one of our streams of that bed."""
 
     def __init__(self, partition: int, channels: Channels) -> None:
-        self.partition, self._channels = partition, channels
+        self.partition, self.channels = partition, channels
         streams = channels.values()
         self._bed = Sighting(
             session=None,
@@ -73,19 +73,19 @@ class Rival:
         )
 
     def standing_of(self, channel: str, ours: Sighting) -> Standing:
-        if channel in self._channels and _concurrent(ours, self._channels[channel]):
+        if channel in self.channels and _concurrent(ours, self.channels[channel]):
             return "split"
         return "scattered" if _concurrent(ours, self._bed) else "whole"
 
     def succeeds(self, channel: str, ours: Sighting) -> bool:
         """Whether the channel, or else the bed, has gone on there since our last chunk."""
-        if channel in self._channels:
-            return _later(self._channels[channel], ours)
+        if channel in self.channels:
+            return _later(self.channels[channel], ours)
         return _later(self._bed, ours) and not _concurrent(ours, self._bed)
 
     def supersedes(self, channel: str, ours: Sighting) -> bool:
         """Whether the channel's current summary comes from there by now."""
-        return channel in self._channels and self._channels[channel].summarised and self.succeeds(channel, ours)
+        return channel in self.channels and self.channels[channel].summarised and self.succeeds(channel, ours)
 
 
 def _concurrent(ours: Sighting, theirs: Sighting) -> bool:

@@ -54,6 +54,8 @@ class Whereabouts:
         self._ticked: dict[Name, float] = {}
         """The time of the first tick after each stream's last chunk."""
         self._unsummarised: dict[bytes, Name] = {}
+        self._shared: set[bytes] = set()
+        """The keys that another partition had too, as of the last batch."""
 
     @property
     def split(self) -> int:
@@ -92,7 +94,7 @@ class Whereabouts:
             if ceased and any(rival.succeeds(name[1], ours) for rival in rivals):
                 log.info("a stream has moved", extra={"stream": "/".join(name), "partition": self._partition})
                 self._streams.close_moved(*name)
-                if not any(rival.supersedes(name[1], ours) for rival in rivals):
+                if not any(name[1] in rival.channels for rival in rivals):
                     self._streams.emit(Outbound(Kind.CURRENT, stream_key(*name), None))
         self.publish()
 
@@ -109,13 +111,17 @@ class Whereabouts:
 
     def sound(self, outbound: Iterable[Outbound]) -> list[Outbound]:
         """A batch's records, less those that a split or a move has made untrue by now."""
-        withheld, superseded = set(), set()
+        withheld, superseded, shared = set(), set(), set()
         for name, ours, rivals in self._contested():
+            if any(name[1] in rival.channels for rival in rivals):
+                shared.add(stream_key(*name))
             if any(rival.standing_of(name[1], ours) == "split" for rival in rivals):
                 withheld.add(stream_key(*name))
             elif any(rival.supersedes(name[1], ours) for rival in rivals):
                 superseded.add(stream_key(*name))
-        kept = []
+        # The summary of a window that has moved here is ours to remove, so that this cannot overtake our first one.
+        inherited, self._shared = (self._shared - shared) & self._unsummarised.keys(), shared
+        kept = [Outbound(Kind.CURRENT, key, None) for key in sorted(inherited)]
         for record in outbound:
             describes = record.kind in (Kind.SUMMARY, Kind.CURRENT) or record.label == "change"
             if describes and record.value and record.key in withheld:

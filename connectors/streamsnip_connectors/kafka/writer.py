@@ -19,14 +19,16 @@ class Writer:
     raises from a later `send`, from `flush`, or at the end of the `with` block. Use it from one thread.
     """
 
-    def __init__(self, settings: KafkaSettings, *, buffer_bytes: int = 8 << 20, timeout: float = 120.0):
+    def __init__(
+        self, settings: KafkaSettings, *, buffer_bytes: int = 8 << 20, timeout: float = 120.0, linger_ms: int = 5
+    ):
         self._settings, self._buffer_bytes, self._timeout = settings, buffer_bytes, timeout
         self._waiting: deque[tuple[Any, str, int]] = deque()
         self.waiting_bytes = 0
         self._producer = connect(
             KafkaProducer,
             settings,
-            linger_ms=5,
+            linger_ms=linger_ms,
             max_block_ms=round(min(timeout, 30) * 1000),
             request_timeout_ms=round(min(timeout / 2, 30) * 1000),
             delivery_timeout_ms=round(timeout * 1000),
