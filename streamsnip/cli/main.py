@@ -14,6 +14,7 @@ COMMANDS = {
     "replay": "replay.command",
     "run": "run",
     "tail": "tail",
+    "history": "history",
     "dashboard": "dashboard",
     "record": "record",
     "mine": "mine.command",
@@ -36,6 +37,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except StreamsnipError as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError:
+            raise click.ClickException("there is not enough memory for this input") from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
