@@ -17,9 +17,11 @@ from streamsnip.messages.base import (
     Time,
     parse_time,
     stream_key,
+    tidy_name,
 )
 from streamsnip.messages.change import ChangeMessage, ExampleMessage
 from streamsnip.messages.chunk import Chunk
+from streamsnip.messages.discharge import Discharge
 from streamsnip.messages.event import CloseReason, EventKind, EventMessage
 from streamsnip.messages.summary import (
     MOST_REGIMES,
@@ -43,6 +45,7 @@ __all__ = [
     "ChangeMessage",
     "Chunk",
     "CloseReason",
+    "Discharge",
     "EventKind",
     "EventMessage",
     "ExampleMessage",
@@ -62,4 +65,5 @@ __all__ = [
     "WindowMessage",
     "parse_time",
     "stream_key",
+    "tidy_name",
 ]

@@ -1,13 +1,19 @@
 """How streams are summarised, and the limits on what is taken in."""
 
+import re
+from fnmatch import fnmatchcase
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ByteSize, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ByteSize, Field, FiniteFloat, field_validator, model_validator
 
 from streamsnip.basics.durations import format_duration
 from streamsnip.basics.settings import Duration, Settings, fold_names, lower_case
+from streamsnip.messages import tidy_name
 
 MOST_SNIPPETS = 20
+
+_FEWEST_SAMPLES = 20  # In a snippet whose length the user has not set.
+_FEWEST_SEGMENTS = 36  # In a window whose length the user has not set: 12 h of one sample a minute.
 
 
 def _count_or_auto(most: int) -> BeforeValidator:
@@ -22,6 +28,13 @@ def _count_or_auto(most: int) -> BeforeValidator:
     return BeforeValidator(check)
 
 
+def _listed(values: object) -> object:
+    """One number, or several with commas as an environment variable gives them."""
+    if isinstance(values, str):
+        return [value.strip() for value in values.strip("[] ").split(",") if value.strip()]
+    return [values] if isinstance(values, int | float) else values
+
+
 SnippetCount = Annotated[int | Literal["auto"], _count_or_auto(MOST_SNIPPETS)]
 Decimation = Annotated[int | Literal["auto"], _count_or_auto(10_000)]
 SearchChoice = Annotated[Literal["auto", "exhaustive", "screened"], BeforeValidator(lower_case)]
@@ -31,22 +44,24 @@ class ChannelSettings(Settings):
     """Everything that may differ between channels."""
 
     window: Duration = 3600.0
-    """How far back a summary looks."""
+    """How far back a summary looks. Unless set, longer on a slow channel."""
     length: Duration = 4.0
-    """The length of a snippet."""
+    """The length of a snippet. Unless set, at least 20 samples."""
     sub_length: Duration | None = None
     """The length of the pieces that MPdist compares. Half of `length` unless set."""
     k: SnippetCount = 3
     """The number of snippets."""
     every: Duration = 30.0
-    """The stream time between summaries."""
+    """The stream time between summaries. Unless set, at least one sample."""
     search: SearchChoice = "auto"
     decimation: Decimation = "auto"
     """The factor by which a fast channel is thinned for the analysis; 1 turns that off."""
     changes: bool = True
     """Whether to publish change events."""
     max_gap: Duration | None = None
-    """With no session, a longer gap starts a new window. Unless set: 5 minutes or 30 samples, whichever is longer."""
+    """With no session, a longer gap starts a new window. Unless set: 1 minute or 3 samples, whichever is longer."""
+    invalid: Annotated[tuple[FiniteFloat, ...], BeforeValidator(_listed)] = ()
+    """Values that mean "no reading", such as an SpO2 of 0. They become missing samples."""
     jitter: Duration = 0.5
     """How far a chunk's timestamp may be from the end of the chunk before it and still follow on."""
     reorder: Duration = 10.0
@@ -56,6 +71,16 @@ class ChannelSettings(Settings):
     expire_after: Duration = 86400.0
     """The time without a chunk after which a stream is forgotten; at least its window."""
 
+    def at_rate(self, rate: float) -> Self:
+        """With the times that the user has not set made to suit a channel too slow for their defaults."""
+        given, length = self.model_fields_set, _FEWEST_SAMPLES / rate
+        if length <= self.length or "length" in given:
+            return self
+        window = self.window if "window" in given else max(self.window, _FEWEST_SEGMENTS * length)
+        every = self.every if "every" in given else max(self.every, 1 / rate)
+        length = max(min(length, window / 4), self.length)
+        return self.model_copy(update={"window": window, "length": length, "every": every})
+
 
 class Limits(Settings):
     """What is refused. `streams` and `memory` hold for one instance, over all its partitions."""
@@ -63,7 +88,11 @@ class Limits(Settings):
     streams: Annotated[int, Field(ge=1)] = 1000
     """Live streams."""
     memory: Annotated[ByteSize, Field(ge=1)] = ByteSize(8 * 2**30)
-    """Memory for windows. A stream reserves what its full window needs when its first chunk comes."""
+    """Memory for windows. A stream reserves what its full window needs as its first seconds come."""
+    source_streams: Annotated[int, Field(ge=1)] | None = None
+    """The live streams of one source. Unless set, a quarter of `streams` and at least 32."""
+    source_memory: Annotated[ByteSize, Field(ge=1)] | None = None
+    """The memory for one source's windows. Unless set, a quarter of `memory` and at least 512 MiB."""
     message_bytes: Annotated[ByteSize, Field(ge=1, le=1_000_000)] = ByteSize(1_000_000)
     """The size of one input message."""
     chunk_samples: Annotated[int, Field(ge=1, le=100_000)] = 100_000
@@ -74,19 +103,35 @@ class StreamSettings(ChannelSettings):
     """The settings of every channel, and the exceptions by channel name."""
 
     channels: dict[str, ChannelSettings] = Field(default_factory=dict)
-    """Overrides by channel name, in any letter case. What an override leaves out is inherited."""
+    """Overrides by channel name, in any letter case, with * and ? as wildcards. The rest is inherited."""
     limits: Limits = Limits()
 
     def for_channel(self, channel: str) -> ChannelSettings:
-        return self.channels.get(channel.casefold(), self)
+        """The override of that name, or else the most particular pattern that matches it."""
+        name = channel.casefold()
+        if name in self.channels:
+            return self.channels[name]
+        # Brackets are part of names, as in FHIR's "ECG[1]".
+        matching = sorted(pattern for pattern in self.channels if fnmatchcase(name, pattern.replace("[", "[[]")))
+        if not matching:
+            return self
+        return self.channels[max(matching, key=lambda pattern: (len(re.sub(r"[*?]", "", pattern)), pattern.count("?")))]
 
-    _fold_names = field_validator("channels", mode="before")(fold_names)
+    @field_validator("channels", mode="before")
+    @classmethod
+    def _fold_names(cls, channels: object) -> object:
+        if not isinstance(channels, dict):
+            return fold_names(channels)
+        tidied = {tidy_name(str(name)): override for name, override in channels.items()}
+        if "" in tidied or len(tidied) < len(channels):
+            raise ValueError("a name is blank, or is listed twice; spaces around a name do not count")
+        return fold_names(tidied)
 
     @model_validator(mode="after")
     def _inherit_and_check(self) -> Self:
         _check_lengths(self, "")
         for name, override in self.channels.items():
-            inherited = ChannelSettings.model_fields.keys() - override.model_fields_set
+            inherited = (ChannelSettings.model_fields.keys() & self.model_fields_set) - override.model_fields_set
             self.channels[name] = override.model_copy(update={field: getattr(self, field) for field in inherited})
             _check_lengths(self.channels[name], f"channels.{name}: ")
         return self

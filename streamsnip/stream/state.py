@@ -1,18 +1,21 @@
 """The changelog's format.
 
-A key is a JSON array: `[part, source]` or `[part, source, channel, number]`. A value is a version byte, a line of JSON,
-and raw bytes. Nothing in it is ever executed.
+A key is a JSON array: `["sessions", source]`, `[part, source, number]` or `[part, source, channel, number]`. A value is
+a version byte, a line of JSON, and raw bytes. Nothing in it is ever executed.
 """
 
-import json
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
 
+import numpy as np
+from pydantic import Field
 from pydantic_core import from_json, to_json
 
+from streamsnip.basics.arrays import Samples
 from streamsnip.errors import StreamsnipError
 from streamsnip.stream.records import Kind, Outbound
 
@@ -36,7 +39,11 @@ class Part(StrEnum):
 
 
 Name = tuple[Part, int]
-"""Tells one stream's records apart."""
+"""Tells apart the records of one stream, or of one source."""
+
+SESSIONS: Name = (Part.SESSIONS, 0)
+
+Count = Annotated[int, Field(ge=0, lt=2**62)]
 
 
 def pack(facts: object, blob: bytes = b"") -> bytes:
@@ -48,8 +55,20 @@ def unpack(value: bytes) -> tuple[Any, bytes]:
     return from_json(facts), blob
 
 
-def source_record(source: str, value: bytes | None) -> Outbound:
-    return Outbound(Kind.STATE, to_json([Part.SESSIONS, source]), value)
+def pack_samples(samples: Samples) -> bytes:
+    return zlib.compress(samples.astype("<f8").tobytes(), 1)
+
+
+def unpack_samples(packed: bytes, most: int) -> Samples:
+    unpacker = zlib.decompressobj()
+    samples = unpacker.decompress(packed, 8 * most + 1)
+    if not unpacker.eof:
+        raise ValueError("the samples are cut off, or too many")
+    return np.frombuffer(samples, "<f8")
+
+
+def source_record(source: str, name: Name, value: bytes | None) -> Outbound:
+    return Outbound(Kind.STATE, to_json([name[0], source] if name == SESSIONS else [name[0], source, name[1]]), value)
 
 
 def stream_record(source: str, channel: str, name: Name, value: bytes | None) -> Outbound:
@@ -60,7 +79,7 @@ def stream_record(source: str, channel: str, name: Name, value: bytes | None) ->
 class Changelog:
     """The newest value of every key that has one."""
 
-    sources: dict[str, bytes] = field(default_factory=dict)
+    sources: dict[str, dict[Name, bytes]] = field(default_factory=lambda: defaultdict(dict))
     streams: dict[tuple[str, str], dict[Name, bytes]] = field(default_factory=lambda: defaultdict(dict))
 
     @classmethod
@@ -78,8 +97,8 @@ class Changelog:
 
     def _add(self, key: bytes | None, value: bytes) -> None:
         try:
-            parts = json.loads(key or b"")
-        except (ValueError, RecursionError):
+            parts = from_json(key or b"")
+        except ValueError:
             parts = None
         if isinstance(parts, list) and value and value[0] > VERSION:
             raise StreamsnipError(
@@ -88,7 +107,9 @@ class Changelog:
             )
         match parts:
             case [Part.SESSIONS, str(source)]:
-                self.sources[source] = value
+                self.sources[source][SESSIONS] = value
+            case [Part.HELD | Part.ORIGINAL as part, str(source), int(number)]:
+                self.sources[source][Part(part), number] = value
             case [part, str(source), str(channel), int(number)] if part in list(Part):
                 self.streams[source, channel][Part(part), number] = value
             case _:

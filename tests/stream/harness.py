@@ -15,6 +15,7 @@ from streamsnip.stream.settings import StreamSettings
 T0 = datetime(2896, 10, 10, 0, 31, tzinfo=UTC)
 RATE = 25
 SMALL = {"window": "2m", "length": "2s", "every": "10s", "k": 2}
+DEFAULTS = {}
 YEAR = 365 * 86400
 
 
@@ -50,7 +51,8 @@ def encoded(message):
 
 
 class Harness:
-    def __init__(self, decoder=decode_chunk, **settings):
+    def __init__(self, decoder=decode_chunk, base=SMALL, **settings):
+        self.options = base
         self.decoder = decoder
         self.changelog = {}
         self.current = {}
@@ -60,7 +62,7 @@ class Harness:
         self.restart(**settings)
 
     def restart(self, **settings):
-        self.options = {**getattr(self, "options", SMALL), **settings}
+        self.options = {**self.options, **settings}
         self.settings = StreamSettings(**self.options)
         self.capacity = Capacity(self.settings.limits)
         self.streams = PartitionStreams(self.settings, self.capacity, self.decoder)

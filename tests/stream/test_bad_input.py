@@ -3,11 +3,9 @@ import json
 import pytest
 
 from streamsnip.snippets.window import SnippetWindow
-from streamsnip.stream.analysis.sizing import plan_for
-from streamsnip.stream.partition.partition import PartitionStreams
 from streamsnip.stream.records import Inbound
 from streamsnip.stream.timeline.window_samples import WindowSamples
-from tests.stream.harness import RATE, Harness, chunk, chunks, encoded, run, signal
+from tests.stream.harness import Harness, chunk, chunks, encoded, run, signal
 
 VALUES = signal(30)
 FEED = chunks(VALUES)
@@ -37,6 +35,14 @@ BAD = {
     "digits for a time": (changed(start="20270102"), "invalid", "RFC 3339"),
     "the last day": (changed(start="9999-12-31T23:59:59-12:00"), "invalid", "years"),
     "the first day": (changed(start="0001-01-01T00:00:00+12:00"), "invalid", "years"),
+    "a second 60 that is no leap second": (changed(start="2027-01-02T10:59:60Z"), "invalid", "start"),
+    "a blank name": (changed(channel=" \t"), "invalid", "channel: is blank"),
+    "a misspelt discharge": (
+        encoded({"schema": "streamsnip.discharge/1", "source": "bed-1", "sesion": "a"}),
+        "invalid",
+        "sesion",
+    ),
+    "a newer discharge": (encoded({"schema": "streamsnip.discharge/2", "source": "bed-1"}), "invalid", "schema"),
     "no samples": (changed(values=[]), "invalid", "values"),
     "text": (changed(values=[1, "123.456"]), "invalid", "values.1"),
     "a truth value": (changed(values=[True]), "invalid", "values.0"),
@@ -73,48 +79,6 @@ def test_extreme_values_are_published_as_valid_json():
     assert (len(harness.summaries), harness.events()) == (6, [])
     for output in harness.outputs:
         json.loads(output.value, parse_constant=pytest.fail)
-
-
-@pytest.mark.parametrize("limit", ["streams", "memory"])
-def test_limits_hold_over_all_partitions_and_are_told_once(limit):
-    room = {"streams": 2, "memory": 2 * plan_for(Harness().settings, RATE).memory + 100_000}
-    harness = Harness(limits={limit: room[limit]})
-    other = Harness()
-    other.streams = PartitionStreams(harness.settings, harness.capacity)
-    other.feed(chunks(VALUES, source="bed-2"))
-    harness.feed(FEED + chunks(VALUES, channel="ECG"))
-    assert harness.causes == [f"{limit.removesuffix('s')}_limit"] * 30
-    (event,) = harness.events()
-    assert (event.kind, event.channel, f"limits.{limit}" in event.detail) == ("refused", "ECG", True)
-    assert harness.summaries == run(FEED).summaries
-    other.streams.close()
-    assert harness.feed(chunks(VALUES, channel="ECG")).summaries[-1].channel == "ECG"
-    harness.streams.close()
-    assert (harness.capacity.streams, harness.capacity.memory) == (0, 0)
-
-
-def test_refused_sources_leave_nothing_behind():
-    harness = Harness(limits={"streams": 1}).feed(FEED)
-    stored = dict(harness.changelog)
-    harness.feed({**GOOD, "source": f"ghost-{n}", "session": "a"} for n in range(1500))
-    assert (len(harness.dead_letters), len(harness.events()), harness.changelog) == (1500, 1000, stored)
-
-
-def test_restoring_more_than_the_limits_allow_builds_no_more_windows():
-    feeds = [chunks(signal(60), channel=channel) for channel in "AB"]
-    harness = Harness().feed(feeds[0][:30] + feeds[1][:30]).restart(limits={"streams": 1})
-    harness.feed(feeds[0][30:] + feeds[1][30:])
-    assert (harness.capacity.streams, harness.causes) == (1, ["stream_limit"] * 30)
-
-
-@pytest.mark.parametrize("messages", [chunks(signal(400)), [b"x" * 500_000] * 40], ids=["work", "bytes"])
-def test_a_batch_fills_up(messages):
-    harness = Harness()
-    assert not harness.streams.pending
-    for message in messages:
-        harness.accept(message)
-    assert harness.streams.full
-    assert not harness.commit().streams.full
 
 
 def test_a_fault_in_a_summary_costs_only_that_summary(monkeypatch):

@@ -17,13 +17,15 @@ def rough_feed(seed):
     for channel in ("ABP", "ECG"):
         values = signal(150, seed=seed)
         values[random.integers(len(values)) :] *= 0.5
+        for start in random.integers(len(values), size=2):
+            values[start : start + random.choice([1, 300, 1600])] = np.nan
         index, shift, unit = 0, 0, "mmHg"
         while index < len(values):
             size, time = random.choice([1, 25, 25, 60]), index / RATE
             shift += random.choice([0, 20, 400, -30], p=[0.98, 0.01, 0.005, 0.005])
             unit = "kPa" if random.random() < 0.004 else unit
             start = time * pace + shift + random.uniform(-jitter, jitter) + YEAR * (random.random() < 0.02)
-            session = None if seed % 3 == 0 else "ab"[int(time > 110)]
+            session = None if seed % 3 == 0 else "aba"[int(time > 90) + int(time > 100)]
             message = chunk(start, values[index : index + size], channel=channel, unit=unit, session=session)
             for _ in range(random.choice([0, 1, 2], p=[0.02, 0.94, 0.04])):
                 timed.append((time + random.choice([0, 3, 25], p=[0.9, 0.08, 0.02]), message))
@@ -178,11 +180,12 @@ def test_a_job_is_cold_until_a_restored_window_is_rebuilt():
     assert coldness == [True, True, False]
 
 
+DISCHARGE = {"schema": "streamsnip.discharge/1", "source": "bed-1"}
 WILD_CHUNK = st.tuples(
     st.sampled_from([0, 0, 0, 0, 0.01, -0.3, 1, -1, 5, -5, 14, -14, 100, -100, YEAR, -YEAR]),
     st.booleans(),
     st.sampled_from([1, 25, 25, 300]),
-    st.sampled_from([{}] * 8 + [{"rate": 50}, {"unit": "kPa"}, {"session": "a"}, {"session": "b"}]),
+    st.sampled_from([{}] * 8 + [{"rate": 50}, {"unit": "kPa"}, {"session": "a"}, {"session": "b"}, DISCHARGE]),
 )
 
 
@@ -191,7 +194,7 @@ WILD_CHUNK = st.tuples(
 def test_no_order_of_chunks_causes_a_fault_or_leaves_state_behind(wild):
     steady, restarted, time = Harness(window="20s"), Harness(window="20s"), 0
     for seed, (leap, stays, size, fields) in enumerate(wild):
-        message = chunk(time + leap, signal(size / RATE, seed=seed), **fields)
+        message = fields if fields is DISCHARGE else chunk(time + leap, signal(size / RATE, seed=seed), **fields)
         time += stays * leap + size / RATE
         steady.accept(message)
         restarted.feed([message]).restart()

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -95,12 +97,6 @@ def test_lost_chunks_become_missing_data_without_waiting_for_the_end():
     assert not harness.dead_letters
 
 
-def test_a_long_gap_gives_one_summary_and_keeps_the_window():
-    harness = Harness().feed(FEED[:12] + FEED[45:])
-    assert harness.summaries == [s for s in without(*range(12, 45)) if s.window.end not in (at(20), at(30))]
-    assert not harness.events()
-
-
 def test_chunks_that_come_after_their_place_was_given_up_are_dead_lettered():
     harness = run(FEED[:10] + FEED[25:50] + FEED[10:25] + FEED[50:])
     assert harness.causes == ["late"] * 15
@@ -144,22 +140,6 @@ def test_a_clock_that_really_jumped_is_followed(start, reason, session):
     assert harness.summaries[6:] == run(after).summaries
 
 
-@pytest.mark.parametrize(
-    ("gap", "fields", "closings"), [(290, {}, []), (310, {}, ["gap"]), (310, {"session": "a"}, [])]
-)
-def test_a_gap_over_five_minutes_starts_a_new_window_unless_a_session_vouches_for_it(gap, fields, closings):
-    harness = run(chunks(VALUES, **fields) + chunks(VALUES, start=60 + gap, **fields), window="10m")
-    assert harness.closings == closings
-    assert harness.summaries[-1].window.start == at(60 + gap if closings else 0)
-
-
-@pytest.mark.parametrize(("minutes", "closings"), [(25, []), (35, ["gap"])])
-def test_slow_channels_may_have_longer_gaps(minutes, closings):
-    feed = chunks(VALUES[:60], 1, 1 / 60) + chunks(VALUES[:60], 1, 1 / 60, start=3600 + 60 * minutes)
-    harness = run(feed, window="4h", length="10m")
-    assert (harness.closings, harness.dead_letters) == (closings, [])
-
-
 def test_strips_far_apart_are_each_summarised():
     harness = Harness().feed([chunk(3600 * hour, VALUES[: 10 * RATE]) for hour in range(8)])
     assert [summary.window.start for summary in harness.summaries] == [at(3600 * hour) for hour in range(6)]
@@ -200,3 +180,27 @@ def test_samples_that_an_overlap_contradicts_are_not_dropped_in_silence():
     assert harness.causes == ["late"] * (len(feed) - 1)
     assert "first 25 samples" in harness.dead_letters[0].detail
     assert "rate is stated too low" in harness.dead_letters[0].detail
+
+
+@pytest.mark.parametrize("seconds", [0.2, 1, 5])
+@pytest.mark.parametrize("spelt", [True, False], ids=["as second 60", "by repeating a second"])
+def test_a_leap_second_loses_no_sample(seconds, spelt):
+    midnight, size = datetime(2017, 1, 1, tzinfo=UTC), round(seconds * RATE)
+
+    def stamp(elapsed):
+        if spelt and 0 <= elapsed < 1:
+            return f"2016-12-31T23:59:{60 + elapsed:06.3f}Z"
+        return (midnight + timedelta(seconds=elapsed - (elapsed >= 1))).isoformat()
+
+    feed = [{**message, "start": stamp((n * size - 700) / RATE)} for n, message in enumerate(chunks(VALUES, size))]
+    harness = run(feed)
+    assert not harness.dead_letters + harness.events()
+    np.testing.assert_array_equal(kept(harness), VALUES)
+
+
+def test_a_second_that_is_stamped_twice_on_another_night_is_no_leap_second():
+    midnight = datetime(2017, 2, 1, tzinfo=UTC)
+    times = [midnight + timedelta(seconds=second - (second >= 1)) for second in range(-30, 30)]
+    assert run([{**message, "start": time.isoformat()} for message, time in zip(FEED, times, strict=True)]).causes == [
+        "late"
+    ]

@@ -7,41 +7,35 @@ transaction with the offsets of the records accepted before it was taken.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
 
 from streamsnip.basics.durations import format_duration
 from streamsnip.messages import CloseReason, stream_key
-from streamsnip.stream.analysis.publishing import Publisher
-from streamsnip.stream.decoding import Decoder, PartlyRead, Piece, decode_chunk, decode_within_limits
+from streamsnip.stream.decoding import Decoder, Ending, PartlyRead, Piece, decode_chunk, decode_within_limits
 from streamsnip.stream.faults import describe_fault
 from streamsnip.stream.partition.batch import Batch, Job, Numbered, Step
 from streamsnip.stream.partition.capacity import Capacity
-from streamsnip.stream.partition.presence import LastHeard, StreamPresence
-from streamsnip.stream.partition.sessions import Sessions
-from streamsnip.stream.partition.stream import Stream
+from streamsnip.stream.partition.presence import StreamPresence
+from streamsnip.stream.partition.source import Source
 from streamsnip.stream.records import Cause, Inbound, Kind, Outbound, Rejected, dead_letter
 from streamsnip.stream.settings import StreamSettings
-from streamsnip.stream.state import Changelog, Name, source_record, stream_record
+from streamsnip.stream.state import Changelog, Name, stream_record
 from streamsnip.stream.timeline.arrivals import OVERHEAD, Arrival
 from streamsnip.stream.times import SECOND
 
 _BATCH_BYTES = 8 * 2**20
 _BATCH_SUMMARIES = 32
-_REFUSALS_REMEMBERED = 1000
-
-
-@dataclass
-class _Source:
-    sessions: Sessions = field(default_factory=Sessions)
-    streams: dict[str, StreamPresence] = field(default_factory=dict)
+_REFUSED_SOURCES, _REFUSED_CHANNELS = 1000, 32  # Beyond these, refusals get no event.
+_OVER = "its session is over: the source has begun a newer one, or was discharged"
 
 
 @dataclass
 class _Pending:
     steps: dict[StreamPresence, list[Step]] = field(default_factory=dict)
     outputs: list[Numbered] = field(default_factory=list)
-    sessions: dict[str, bytes | None] = field(default_factory=dict)
+    sources: dict[Source, None] = field(default_factory=dict)
+    """Those whose sessions may have changed, in order."""
     tombstones: list[Outbound] = field(default_factory=list)
     nbytes: int = 0
     summaries: float = 0.0
@@ -54,15 +48,16 @@ class PartitionStreams:
         self._settings = settings
         self._capacity = capacity
         self._decoder = decoder
-        self._sources: dict[str, _Source] = {}
-        self._refused: set[tuple[str, str]] = set()
+        self._sources: dict[str, Source] = {}
+        self._refused: dict[str, set[str]] = {}
+        self._last_dead: Inbound | None = None
         self._pending = _Pending()
         self._turn = 0
 
     @property
     def pending(self) -> bool:
         pending = self._pending
-        return bool(pending.steps or pending.outputs or pending.sessions or pending.tombstones)
+        return bool(pending.steps or pending.outputs or pending.sources or pending.tombstones)
 
     @property
     def full(self) -> bool:
@@ -72,34 +67,33 @@ class PartitionStreams:
     def restore(self, records: Iterable[tuple[bytes | None, bytes | None]]) -> None:
         """Take up the partition's changelog, given as (key, value) in offset order."""
         changelog = Changelog.read(records)
-        for (name, channel), stored in changelog.streams.items():
+        for (name, channel), stored in sorted(changelog.streams.items()):
             self._restore_stream(name, channel, stored)
-        for name, value in changelog.sources.items():
+        for name, stored in changelog.sources.items():
+            source = self._source(name)
             try:
-                self._sources[name].sessions = Sessions.restore(value)
-            except (KeyError, TypeError, ValueError):
-                self._pending.sessions[name] = None
+                source.sessions.restore(stored)
+            except Exception:
+                self._pending.sources[source] = None
+            self._forget_if_empty(source)
 
     def accept(self, inbound: Inbound) -> list[Piece]:
         """Take in one record, and return the pieces that went to a stream, named as they are published."""
         self._pending.nbytes += OVERHEAD + len(inbound.value or b"")
-        refusal, routed = None, []
+        self._last_dead, routed = None, []
         try:
-            pieces = decode_within_limits(self._decoder, inbound, self._settings)
-            if isinstance(pieces, PartlyRead):
-                refusal = pieces.refusal
-            for piece in pieces:
-                try:
-                    self._route(piece, inbound)
-                    routed.append(piece)
-                except Rejected as rejected:
-                    refusal = refusal or (rejected.cause, rejected.detail)
+            parts = decode_within_limits(self._decoder, inbound, self._settings)
+            if isinstance(parts, PartlyRead):
+                self._dead_letter(inbound, *parts.refusal)
+            for part in parts:
+                if isinstance(part, Ending):
+                    self._discharge(part, inbound.timestamp)
+                else:
+                    routed += self._take_in(Arrival(part, inbound))
         except Rejected as rejected:
-            refusal = rejected.cause, rejected.detail
+            self._dead_letter(inbound, rejected.cause, rejected.detail)
         except Exception as error:
-            refusal = Cause.FAULT, describe_fault(error)
-        if refusal:
-            self.emit(dead_letter(inbound, *refusal))
+            self._dead_letter(inbound, Cause.FAULT, describe_fault(error))
         return routed
 
     def emit(self, output: Outbound) -> None:
@@ -111,140 +105,206 @@ class PartitionStreams:
         """The source and channel of each stream."""
         return {(name, channel) for name, source in self._sources.items() for channel in source.streams}
 
-    def close_moved(self, source: str, channel: str) -> None:
+    def close_moved(self, name: str, channel: str) -> None:
         """Forget a stream, if it is here, because it now arrives in another partition."""
-        if source in self._sources and (presence := self._sources[source].streams.get(channel)):
-            self._remove(presence, "moved")
+        if (source := self._sources.get(name)) and channel in source.streams:
+            self._remove(source.streams[channel], "moved")
             self._forget_if_empty(source)
 
     def tick(self, now: float) -> None:
         """Notice silence. `now` is the wall time in seconds; give it only while caught up with the input."""
-        for presence in self._streams():
-            last = presence.last
-            if last.silent_since is not None:
-                if now - last.silent_since > presence.expire_after:
-                    self._remove(presence, "expired")
-                    self._forget_if_empty(presence.stream.publisher.source)
-                else:
-                    presence.rest()
-            elif presence.ticked is None:
-                presence.ticked = now
-            elif now - presence.ticked >= presence.silent_after:
-                last.silent_since = presence.ticked
-                detail = f"no chunk has come for {format_duration(presence.silent_after)}; the last summary is stale"
-                self._queue(presence, partial(presence.stream.fall_silent, last.session, detail))
-                presence.rest()
+        for _, source in sorted(self._sources.items()):
+            for presence in source.in_order():
+                self._tick_stream(presence, now)
+            self._forget_if_empty(source, now)
 
     def finish(self) -> None:
         """Stop waiting for overdue chunks, since the input has ended for good."""
-        for presence in self._streams():
-            self._queue(presence, presence.stream.flush)
+        for _, source in sorted(self._sources.items()):
+            self._refuse_held(source)
+            for presence in source.in_order():
+                self._queue(presence, presence.stream.flush)
 
     def take(self) -> Batch:
         pending, self._pending = self._pending, _Pending()
-        jobs = [
-            Job(presence.stream, steps, None if presence.gone else asdict(presence.last))
-            for presence, steps in pending.steps.items()
-        ]
-        state = pending.tombstones + [source_record(*change) for change in pending.sessions.items()]
-        return Batch(jobs, pending.outputs, state)
+        jobs = [Job(presence.stream, steps, presence.snapshot()) for presence, steps in pending.steps.items()]
+        sessions = [record for source in pending.sources for record in source.sessions.changed_state()]
+        return Batch(jobs, pending.outputs, pending.tombstones + sessions)
 
     def close(self) -> None:
         """Give the partition's share of the capacity back. The object is of no use afterwards."""
-        for presence in self._streams():
-            presence.leave()
+        for source in self._sources.values():
+            for presence in source.streams.values():
+                presence.leave()
         self._sources, self._pending = {}, _Pending()
 
-    def _route(self, piece: Piece, inbound: Inbound) -> None:
-        source = self._sources.get(piece.source)
-        presence = source.streams.get(piece.channel) if source else None
-        same_session = source and piece.session in (None, source.sessions.current)
-        if not (presence and same_session) or presence.expired_before(piece, inbound.timestamp):
-            presence = self._admit(piece, inbound)
-        elif not presence.live or piece.rate != presence.last.rate:
-            self._reserve(presence, piece)
+    def _take_in(self, arrival: Arrival) -> list[Piece]:
+        piece, sent = arrival.piece, arrival.inbound.timestamp
+        if source := self._sources.get(piece.source):
+            presence = source.streams.get(piece.channel)
+            if not (presence and source.sessions.is_current(piece)) or presence.expired_before(piece, sent):
+                for expired in [each for each in source.in_order() if each.expired_before(piece, sent)]:
+                    self._remove(expired, "expired")
+                self._forget_if_empty(source, sent / 1000)
+        source, routed = self._source(piece.source), []
+        try:
+            for admitted in self._follow_sessions(source, arrival):
+                try:
+                    routed.append(self._route(source, admitted))
+                except Rejected as rejected:
+                    self._dead_letter(admitted.inbound, rejected.cause, rejected.detail)
+        finally:
+            self._forget_if_empty(source)
+        return routed
 
-        last, settings = presence.last, presence.settings
-        if last.silent_since is not None:
+    def _follow_sessions(self, source: Source, arrival: Arrival) -> list[Arrival]:
+        """Apply the rule of sessions, and return the chunks that can be used now."""
+        sessions, piece = source.sessions, arrival.piece
+        if sessions.exposes(piece):
+            self._conceal(source, piece)
+        current = sessions.is_current(piece)
+        closed = not current and sessions.is_closed(piece)
+        if closed and sessions.is_late(piece, source.newest):
+            self._dead_letter(arrival.inbound, Cause.CLOSED_SESSION, _OVER)
+            return []
+        if sessions.opposes(piece):
+            self._refuse_held(source)
+        if current:
+            return [arrival]
+        self._pending.sources[source] = None
+        if closed:
+            sessions.hold(arrival)
+            if not sessions.has_stayed(self._settings.reorder):
+                return []
+        arrivals = sessions.take_held() or [arrival]
+        for presence in source.in_order():
+            self._remove(presence, "new_session")
+        sessions.begin(arrivals[0].piece)
+        return arrivals
+
+    def _conceal(self, source: Source, piece: Piece) -> None:
+        """State that was stored while patients' references were published keeps its windows."""
+        source.sessions.conceal(piece)
+        self._pending.sources[source] = None
+        for presence in source.in_order():
+            if presence.last.session == piece.session:
+                presence.last.session = source.sessions.published
+            self._queue(presence, partial(presence.stream.rename_session, piece.session, source.sessions.published))
+
+    def _discharge(self, ending: Ending, sent: int) -> None:
+        source = self._sources.get(ending.source)
+        if source is None or (ending.session and not source.sessions.is_called(ending.session)):
+            return
+        self._refuse_held(source)
+        if source.streams:
+            sent = max(sent, *(presence.last.sent for presence in source.streams.values()))
+            source.sessions.discharge(source.newest, sent)
+            self._pending.sources[source] = None
+            for presence in source.in_order():
+                self._remove(presence, "discharged")
+
+    def _route(self, source: Source, arrival: Arrival) -> Piece:
+        piece = arrival.piece = source.as_published(arrival.piece)
+        presence = source.streams.get(piece.channel) or self._new_stream(piece.source, piece.channel)
+        was_silent = presence.last.silent_since is not None
+        try:
+            presence.hear(piece, arrival.inbound.timestamp)
+        except Rejected as refusal:
+            self._refuse_stream(presence, piece, refusal)
+            raise
+        if self._refused:
+            self._readmit(piece)
+        source.streams[piece.channel] = presence
+        if was_silent:
             self._queue(presence, partial(presence.stream.resume, piece.session, piece.start))
-        presence.last = LastHeard(piece.rate, piece.session, piece.start, piece.end, inbound.timestamp)
-        presence.ticked = None
-        arrival = Arrival(piece, inbound)
         self._queue(presence, partial(presence.stream.receive, arrival), arrival)
+        settings = presence.settings
         self._pending.nbytes += piece.values.nbytes
         self._pending.summaries += (piece.end - piece.start) / SECOND / max(settings.every, settings.length)
+        return piece
 
-    def _admit(self, piece: Piece, inbound: Inbound) -> StreamPresence:
-        """Route the first piece of a stream or of a session."""
-        if old := self._sources.get(piece.source):
-            for _, presence in sorted(old.streams.items()):
-                if presence.expired_before(piece, inbound.timestamp):
-                    self._remove(presence, "expired")
-            self._forget_if_empty(piece.source)
-        source = self._sources.setdefault(piece.source, _Source())
-        try:
-            if piece.session not in (None, source.sessions.current):
-                source.sessions.enter(piece)
-                self._pending.sessions[piece.source] = source.sessions.packed()
-                for _, presence in sorted(source.streams.items()):
-                    self._remove(presence, "new_session")
-            presence = source.streams.get(piece.channel) or self._new_stream(piece.source, piece.channel)
-            self._reserve(presence, piece)
-            source.streams[piece.channel] = presence
-            return presence
-        finally:
-            self._forget_if_empty(piece.source)
-
-    def _reserve(self, presence: StreamPresence, piece: Piece) -> None:
-        name = (piece.source, piece.channel)
-        try:
-            presence.go_live(piece.rate)
-        except Rejected as refusal:
-            if name not in self._refused and len(self._refused) < _REFUSALS_REMEMBERED:
-                self._refused.add(name)
+    def _refuse_stream(self, presence: StreamPresence, piece: Piece, refusal: Rejected) -> None:
+        if presence.live and piece.rate == presence.last.rate:
+            # Streams that began together could otherwise each hold a part of what the others need to grow.
+            self._queue(presence, presence.stream.rest)
+            presence.rest()
+        if piece.source in self._refused or len(self._refused) < _REFUSED_SOURCES:
+            told = self._refused.setdefault(piece.source, set())
+            if piece.channel not in told and len(told) < _REFUSED_CHANNELS:
+                told.add(piece.channel)
                 detail = f"its chunks are being dead-lettered: {refusal.detail}"
                 self.emit(presence.stream.publisher.event("refused", piece.session, piece.start, detail))
-            raise
-        self._refused.discard(name)
+
+    def _readmit(self, piece: Piece) -> None:
+        if told := self._refused.get(piece.source):
+            told.discard(piece.channel)
+            if not told:
+                del self._refused[piece.source]
+
+    def _tick_stream(self, presence: StreamPresence, now: float) -> None:
+        last = presence.last
+        if last.silent_since is not None:
+            if now - last.silent_since > presence.expire_after:
+                self._remove(presence, "expired")
+            else:
+                presence.rest()
+        elif presence.ticked is None:
+            presence.ticked = now
+        elif now - presence.ticked >= presence.silent_after:
+            last.silent_since = presence.ticked
+            detail = f"no chunk has come for {format_duration(presence.silent_after)}; the last summary is stale"
+            self._queue(presence, partial(presence.stream.fall_silent, last.session, detail))
+            presence.rest()
 
     def _restore_stream(self, name: str, channel: str, stored: dict[Name, bytes]) -> None:
         presence = self._new_stream(name, channel)
         try:
-            presence.last = LastHeard(**presence.stream.restore(stored))
+            presence.restore(presence.stream.restore(stored))
         except Exception as error:
             self._pending.tombstones += [stream_record(name, channel, part, None) for part in stored]
             detail = f"the window was lost, since its stored state is damaged: {describe_fault(error)}"
-            self.emit(Publisher(name, channel).event("fault", None, 0, detail))
+            self.emit(presence.stream.publisher.event("fault", None, 0, detail))
             self.emit(Outbound(Kind.CURRENT, stream_key(name, channel), None))
             return
-        self._sources.setdefault(name, _Source()).streams[channel] = presence
+        self._source(name).streams[channel] = presence
         presence.rest()
         if presence.last.silent_since is None:
             with suppress(Rejected):  # It stays at rest, and its next chunk asks again.
-                presence.go_live(presence.last.rate)
+                presence.go_live(presence.last.rate, presence.last.received)
+
+    def _source(self, name: str) -> Source:
+        if name not in self._sources:
+            self._sources[name] = Source(name, self._settings)
+        return self._sources[name]
 
     def _new_stream(self, name: str, channel: str) -> StreamPresence:
-        settings = self._settings.for_channel(channel)
-        return StreamPresence(Stream(name, channel, settings), settings, self._capacity)
+        return StreamPresence(name, channel, self._settings.for_channel(channel), self._capacity)
 
     def _remove(self, presence: StreamPresence, reason: CloseReason) -> None:
-        publisher = presence.stream.publisher
-        del self._sources[publisher.source].streams[publisher.channel]
+        del self._sources[presence.source].streams[presence.channel]
         self._queue(presence, partial(presence.stream.close, reason))
         presence.leave()
 
-    def _forget_if_empty(self, name: str) -> None:
-        source = self._sources[name]
-        if not source.streams:
-            del self._sources[name]
-            if source.sessions.current is not None:
-                self._pending.sessions[name] = None
+    def _forget_if_empty(self, source: Source, now: float = 0.0) -> None:
+        """A discharged source is remembered for `expire_after`, so that its late chunks open no window."""
+        sent = source.sessions.discharge_sent
+        if source.streams or (sent is not None and now - sent / 1000 <= self._settings.expire_after):
+            return
+        self._refuse_held(source)
+        source.sessions.forget()
+        self._pending.sources[source] = None
+        del self._sources[source.name]
 
-    def _streams(self) -> list[StreamPresence]:
-        """In an order that a restart does not change."""
-        return [
-            presence for _, source in sorted(self._sources.items()) for _, presence in sorted(source.streams.items())
-        ]
+    def _refuse_held(self, source: Source) -> None:
+        for arrival in source.sessions.take_held():
+            self._pending.sources[source] = None
+            self._dead_letter(arrival.inbound, Cause.CLOSED_SESSION, _OVER)
+
+    def _dead_letter(self, inbound: Inbound, cause: Cause, detail: str) -> None:
+        """Once for a record, however many of its pieces are refused."""
+        if inbound != self._last_dead:
+            self._last_dead = inbound
+            self.emit(dead_letter(inbound, cause, detail))
 
     def _queue(
         self, presence: StreamPresence, action: Callable[[], Iterator[Outbound]], arrival: Arrival | None = None

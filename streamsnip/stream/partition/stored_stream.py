@@ -23,7 +23,11 @@ class StoredStream:
         self._window = window
         self._blocks = deque(window.blocks if window else ())
         self._held = {arrival.number for arrival in held}
+        self._held_changed = False
         self._exemplars = dict(exemplars or {})
+
+    def rewrite_held(self) -> None:
+        self._held_changed = True
 
     def blocks(self, window: WindowSamples | None) -> Changes:
         stored = self._blocks
@@ -38,11 +42,11 @@ class StoredStream:
 
     def held(self, arrivals: Iterable[Arrival]) -> Changes:
         held = {arrival.number: arrival for arrival in arrivals}
-        for number in sorted(held.keys() ^ self._held):
+        for number in sorted(held.keys() | self._held if self._held_changed else held.keys() ^ self._held):
             arrival = held.get(number)
             yield (Part.HELD, number), arrival.packed_piece() if arrival else None
             yield (Part.ORIGINAL, number), arrival.packed_original() if arrival else None
-        self._held = set(held)
+        self._held, self._held_changed = set(held), False
 
     def exemplars(self, exemplars: Mapping[int, bytes]) -> Changes:
         for number in sorted(exemplars.keys() | self._exemplars.keys()):

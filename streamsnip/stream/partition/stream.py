@@ -4,6 +4,9 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
+from pydantic import BaseModel
+
+from streamsnip.basics.durations import format_duration
 from streamsnip.messages import CloseReason
 from streamsnip.stream.analysis.publishing import Publisher
 from streamsnip.stream.analysis.window_analysis import Analysis
@@ -11,11 +14,12 @@ from streamsnip.stream.faults import describe_fault
 from streamsnip.stream.partition.stored_stream import StoredStream
 from streamsnip.stream.records import Cause, Outbound, dead_letter
 from streamsnip.stream.settings import ChannelSettings
-from streamsnip.stream.state import Name, Part, pack, stream_record, unpack
+from streamsnip.stream.state import Count, Name, Part, pack, stream_record, unpack
 from streamsnip.stream.timeline.arrivals import Arrival
-from streamsnip.stream.timeline.outcomes import Closed, Dropped, Grew, Opened, Outcomes
+from streamsnip.stream.timeline.outcomes import Closed, Dropped, Grew, Opened, Outcomes, Spanned
 from streamsnip.stream.timeline.placing import Timeline
 from streamsnip.stream.timeline.window_samples import WindowSamples
+from streamsnip.stream.times import SECOND, Micros, to_datetime
 
 CURSOR: Name = (Part.CURSOR, 0)
 
@@ -30,6 +34,17 @@ _WHY_CLOSED: dict[CloseReason, str] = {
     "moved": "the stream now arrives in another partition",
     "fault": "of a fault in streamsnip",
 }
+
+
+class _Cursor(BaseModel):
+    """The facts of the cursor record. Each dictionary is checked by what it restores."""
+
+    presence: dict[str, Any]
+    timeline: tuple[Count, Count, Count]
+    ahead: list[Count]
+    strays: list[tuple[Count, Micros]]
+    history: dict[str, Any] | None
+    analysis: dict[str, Any] | None
 
 
 class Stream:
@@ -58,9 +73,22 @@ class Stream:
     def close(self, reason: CloseReason) -> Iterator[Outbound]:
         return self._act_on(self._timeline.close(reason))
 
-    def fall_silent(self, session: str | None, detail: str) -> Iterator[Outbound]:
+    def rest(self) -> Iterator[Outbound]:
+        """Free all that the samples can bring back."""
         if self._analysis:
             self._analysis.rest()
+        yield from ()
+
+    def rename_session(self, old: str | None, new: str | None) -> Iterator[Outbound]:
+        """Publish the same stay under another name."""
+        for holder in (self._timeline.window, *(arrival.piece for arrival in self._held)):
+            if holder and holder.session == old:
+                holder.session = new
+        self._stored.rewrite_held()
+        yield from ()
+
+    def fall_silent(self, session: str | None, detail: str) -> Iterator[Outbound]:
+        yield from self.rest()
         yield self.publisher.event("silent", session, self._timeline.frontier, detail)
 
     def resume(self, session: str | None, time: int) -> Iterator[Outbound]:
@@ -92,27 +120,28 @@ class Stream:
 
     def restore(self, records: Mapping[Name, bytes]) -> dict[str, Any]:
         """Take up the stream's changelog records, and return the presence that was stored with them."""
-        facts, tail = unpack(records[CURSOR])
+        stored, tail = unpack(records[CURSOR])
+        facts = _Cursor.model_validate(stored)
         timeline, publisher = self._timeline, self.publisher
 
         def held(number: int) -> Arrival:
             piece, original = records[Part.HELD, number], records[Part.ORIGINAL, number]
             return Arrival.restore(publisher.source, publisher.channel, number, piece, original)
 
-        self._arrivals, timeline.last_span, timeline.exact_joins = facts["timeline"]
-        timeline.ahead = [held(number) for number in facts["ahead"]]
-        for number, frontier in facts["strays"]:
+        self._arrivals, timeline.last_span, timeline.exact_joins = facts.timeline
+        timeline.ahead = [held(number) for number in facts.ahead]
+        for number, frontier in facts.strays:
             timeline.strays.append(held(number))
             timeline.strays[-1].frontier = frontier
         exemplars = {number: unpack(value)[1] for (part, number), value in records.items() if part is Part.EXEMPLAR}
-        if facts["history"]:
+        if facts.history:
             blocks = {number: value for (part, number), value in records.items() if part is Part.BLOCK}
-            timeline.window = WindowSamples.restore(facts["history"], tail, blocks)
-            self._analysis = Analysis(publisher, timeline.window, self._settings)
-            self._analysis.restore(facts["analysis"], exemplars)
+            timeline.window = WindowSamples.restore(facts.history, tail, blocks)
+            self._analysis = Analysis(publisher, timeline.window, self._settings.at_rate(timeline.window.rate))
+            self._analysis.restore(facts.analysis or {}, exemplars)
         self._stored = StoredStream(timeline.window, self._held, exemplars)
         self._weigh()
-        return facts["presence"]
+        return facts.presence
 
     def _cursor(self, presence: Mapping[str, Any]) -> bytes:
         timeline = self._timeline
@@ -141,7 +170,10 @@ class Stream:
                 case Grew() if self._analysis:
                     yield from self._analysis.advance(outcome.filler, sent or outcome.arrival.inbound.timestamp)
                 case Opened(window):
-                    self._analysis = Analysis(self.publisher, window, self._settings)
+                    self._analysis = Analysis(self.publisher, window, self._settings.at_rate(window.rate))
+                case Spanned(window, start, end):
+                    detail = f"the window spans a gap of {format_duration((end - start) / SECOND)}"
+                    yield self.publisher.event("gap", window.session, start, detail, until=to_datetime(end))
                 case Closed(window, reason):
                     self._analysis = None
                     yield self._closed(window, reason)

@@ -1,16 +1,21 @@
 """A piece together with the record that it came in, and how one that has to wait is stored."""
 
-import zlib
 from dataclasses import dataclass
 
-import numpy as np
+from pydantic import TypeAdapter
 
+from streamsnip.messages import Rate
 from streamsnip.stream.decoding import Piece
 from streamsnip.stream.records import Inbound
-from streamsnip.stream.state import pack, unpack
+from streamsnip.stream.state import Count, pack, pack_samples, unpack, unpack_samples
+from streamsnip.stream.times import Micros
 
 OVERHEAD = 700
 """Roughly the bytes of the Python objects behind one arrival."""
+
+_MOST_SAMPLES = 100_000
+_PIECE = TypeAdapter(tuple[Micros, Rate, str | None, str | None])
+_ORIGINAL = TypeAdapter(tuple[Count | None, str, int, int, int])
 
 
 @dataclass(slots=True, eq=False)
@@ -29,7 +34,7 @@ class Arrival:
     def packed_piece(self) -> bytes:
         piece = self.piece
         facts = [piece.start, piece.rate, piece.unit, piece.session]
-        return pack(facts, zlib.compress(piece.values.astype("<f8").tobytes(), 1))
+        return pack(facts, pack_samples(piece.values))
 
     def packed_original(self) -> bytes:
         record = self.inbound
@@ -39,8 +44,10 @@ class Arrival:
 
     @classmethod
     def restore(cls, source: str, channel: str, number: int, piece: bytes, original: bytes) -> "Arrival":
-        (start, rate, unit, session), samples = unpack(piece)
-        (key_size, *place), record = unpack(original)
-        values = np.frombuffer(zlib.decompress(samples), "<f8")
-        inbound = Inbound(None if key_size is None else record[:key_size], record[key_size or 0 :], *place)
+        (facts, samples), (place, record) = unpack(piece), unpack(original)
+        start, rate, unit, session = _PIECE.validate_python(facts)
+        key_size, topic, partition, offset, sent = _ORIGINAL.validate_python(place)
+        values = unpack_samples(samples, _MOST_SAMPLES)
+        key, value = None if key_size is None else record[:key_size], record[key_size or 0 :]
+        inbound = Inbound(key, value, topic, partition, offset, sent)
         return cls(Piece(source, channel, start, rate, values, unit, session), inbound, number)

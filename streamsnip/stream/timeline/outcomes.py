@@ -23,6 +23,15 @@ class Grew:
 
 
 @dataclass(slots=True)
+class Spanned:
+    """The signal is back after a long gap, and the window goes on."""
+
+    window: WindowSamples
+    start: int
+    end: int
+
+
+@dataclass(slots=True)
 class Closed:
     window: WindowSamples
     reason: CloseReason
@@ -35,4 +44,4 @@ class Dropped:
     detail: str
 
 
-Outcomes = Iterator[Opened | Grew | Closed | Dropped]
+Outcomes = Iterator[Opened | Grew | Spanned | Closed | Dropped]

@@ -12,6 +12,7 @@ A chunk is compared with the end of the one before it, so drift never adds up.
 
 import math
 from bisect import insort
+from collections.abc import Generator
 
 import numpy as np
 
@@ -21,19 +22,21 @@ from streamsnip.stream.decoding import Piece
 from streamsnip.stream.records import Cause
 from streamsnip.stream.settings import ChannelSettings
 from streamsnip.stream.timeline.arrivals import Arrival
-from streamsnip.stream.timeline.outcomes import Closed, Dropped, Grew, Opened, Outcomes
+from streamsnip.stream.timeline.gaps import can_span, long_gaps, longest_gap
+from streamsnip.stream.timeline.outcomes import Closed, Dropped, Grew, Opened, Outcomes, Spanned
 from streamsnip.stream.timeline.repeats import contradicts, repeated_samples
 from streamsnip.stream.timeline.window_samples import WindowSamples
-from streamsnip.stream.times import SECOND, span
+from streamsnip.stream.times import SECOND, span, to_datetime
 
 HELD_BYTES = 2**20
 """Chunks that take this much are not kept waiting any longer."""
 
-_WITNESSES = 3  # Chunks that must agree before a hole or a jump is believed.
+WITNESSES = 3
+"""Chunks that must agree before a hole, a jump or a returning session is believed."""
+
 _DRIFT = 0.04
 _EXACT_JOINS = 100  # After this many exact timestamps in a row, a feed is taken to have no jitter.
-_MAX_GAP_SECONDS = 300
-_MAX_GAP_SAMPLES = 30
+_LONE_STRAY = 300 * SECOND  # A first chunk this far from all the others is not where the stream began.
 _CONTRADICTION = (
     "were left out, since the window has other samples at their time. "
     "If this goes on, the rate is stated too low, or two devices send under one source and channel"
@@ -89,7 +92,7 @@ class Timeline:
         for arrival in strays:
             piece, window = arrival.piece, self.window
             follows = window and not _difference(window, piece) and piece.start >= window.end
-            if window and follows and arrival.frontier == frontier and not self._too_far(window, piece):
+            if window and follows and arrival.frontier == frontier and can_span(self._settings, window, piece.start):
                 yield from self._force(arrival)
             else:
                 yield self._stray(arrival)
@@ -97,6 +100,11 @@ class Timeline:
     def close(self, reason: CloseReason) -> Outcomes:
         yield from self.flush()
         yield from self._end(reason)
+
+    def _open(self, piece: Piece, unit: str | None, origin: int) -> Generator[Opened, None, WindowSamples]:
+        window = self.window = WindowSamples(piece.rate, unit, piece.session, origin)
+        yield Opened(window)
+        return window
 
     def _end(self, reason: CloseReason) -> Outcomes:
         window, self.window = self.window, None
@@ -119,16 +127,32 @@ class Timeline:
                 known = repeated_samples(window, piece, reach, trust_time)
             if not known and early < tolerance:
                 self.exact_joins = 0
-            elif not known:
+            elif not known and not (abs(early - SECOND) < tolerance and self._may_follow_leap_second(piece)):
                 known = round(early * piece.rate / SECOND)
                 if known >= len(piece.values):
                     yield from self._too_old(window, arrival)
                 elif contradicts(window, piece.values[:known], reach):
                     yield Dropped(arrival, Cause.LATE, f"its first {known:,} samples {_CONTRADICTION}")
         if known < len(piece.values):
-            window.append(piece.start + span(known, piece.rate), piece.values[known:])
             self.last_span = piece.end - piece.start
-            yield Grew(arrival)
+            yield from self._append(window, arrival, known)
+
+    def _append(self, window: WindowSamples, arrival: Arrival, known: int) -> Outcomes:
+        """Add all but the first `known` samples. Where a gap that may hide a change of patient ends, a window does."""
+        piece, longest = arrival.piece, longest_gap(self._settings, window)
+        start, values, added = piece.start + span(known, piece.rate), piece.values[known:], 0
+        for since, index in long_gaps(window, start, values, longest):
+            until = start + span(index, piece.rate)
+            if until - since <= longest * SECOND:
+                yield Spanned(window, since, until)
+                continue
+            if index > added:
+                window.append(start + span(added, piece.rate), values[added:index])
+                yield Grew(arrival)
+            yield from self._end("gap")
+            window, added = (yield from self._open(piece, window.unit, until)), index
+        window.append(start + span(added, piece.rate), values[added:])
+        yield Grew(arrival)
 
     def _too_old(self, window: WindowSamples, arrival: Arrival) -> Outcomes:
         middle = window.index_at((arrival.piece.start + arrival.piece.end) // 2 - span(1, window.rate) // 2)
@@ -141,15 +165,11 @@ class Timeline:
     def _force(self, arrival: Arrival) -> Outcomes:
         """Place a piece now, whatever hole it leaves."""
         piece = arrival.piece
-        if self.window and self._too_far(self.window, piece):
+        if self.window and not can_span(self._settings, self.window, piece.start):
             yield from self._end("gap")
-        if self.window is None:
-            self.window = WindowSamples(piece.rate, piece.unit, piece.session, piece.start)
-            yield Opened(self.window)
-        window = self.window
+        window = self.window or (yield from self._open(piece, piece.unit, piece.start))
         if piece.start - window.end >= self._tolerance(piece):
-            lost = max(round((piece.start - window.end) * piece.rate / SECOND), 1)
-            window.append(window.end, np.full(lost, np.nan))
+            window.skip(max(round((piece.start - window.end) * piece.rate / SECOND), 1))
             yield Grew(arrival, filler=True)
             window.end = piece.start
         yield from self._join(window, arrival)
@@ -188,7 +208,7 @@ class Timeline:
         reach = self._nearby(lead)
         followed = [s for s in strays if -reach <= s.piece.start - lead.start <= reach]
         followed += [s for s in unopposed if s.piece.start > lead.start + reach]
-        if self.window is None and len(self.ahead) == 1 and abs(lead.start - self.frontier) > _MAX_GAP_SECONDS * SECOND:
+        if self.window is None and len(self.ahead) == 1 and abs(lead.start - self.frontier) > _LONE_STRAY:
             strays.append(self.ahead.pop())
         yield from self._release(everything=True)
         if self.window and (
@@ -216,6 +236,12 @@ class Timeline:
             return Dropped(arrival, Cause.LATE, f"{place}, and does not repeat what the window holds there")
         return Dropped(arrival, Cause.STRAY_TIME, f"{place}, and the stream did not follow")
 
+    def _may_follow_leap_second(self, piece: Piece) -> bool:
+        """A leap second ends June or December. Timestamps do not count it, so its samples seem to overlap the next."""
+        lasting = max(self.last_span, SECOND)
+        before, after = to_datetime(piece.start - lasting - SECOND), to_datetime(piece.start + SECOND)
+        return (before.month, after.month) in ((6, 7), (12, 1))
+
     def _leaves_hole(self, window: WindowSamples, piece: Piece) -> bool:
         hole = piece.start - window.end
         if hole * piece.rate < SECOND / 2:
@@ -229,19 +255,12 @@ class Timeline:
         return max(min(allowed, max(self.last_span, piece.end - piece.start) / 2), SECOND / 2 / piece.rate)
 
     def _nearby(self, piece: Piece) -> int:
-        return max(self._reorder, _WITNESSES * (piece.end - piece.start))
+        return max(self._reorder, WITNESSES * (piece.end - piece.start))
 
     def _waited_out(self, held: list[Arrival]) -> bool:
-        if len(held) < _WITNESSES:
+        if len(held) < WITNESSES:
             return False
         return _start(held[-1]) - _start(held[0]) >= self._reorder or len(held) * held[-1].nbytes > HELD_BYTES
-
-    def _too_far(self, window: WindowSamples, piece: Piece) -> bool:
-        gap = (piece.start - window.end) / SECOND
-        if gap >= self._settings.window:
-            return True
-        longest = self._settings.max_gap or max(_MAX_GAP_SECONDS, _MAX_GAP_SAMPLES / piece.rate)
-        return piece.session is None and gap > longest
 
 
 def _start(arrival: Arrival) -> int:

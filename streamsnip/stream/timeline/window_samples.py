@@ -2,25 +2,44 @@
 
 Samples are numbered from the window's first and kept in compressed blocks, whose size depends on the rate alone, so
 that they outlive any change of settings. Times come from anchors: (index, time) pairs taken from the chunks' own
-timestamps wherever those depart from counting samples.
+timestamps wherever those depart from counting samples. A block that lies wholly in a gap does not exist.
 """
 
 import math
-import zlib
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from streamsnip.basics.arrays import Samples
-from streamsnip.stream.state import pack, unpack
-from streamsnip.stream.times import SECOND, span
+from streamsnip.messages import Rate
+from streamsnip.stream.state import Count, pack, pack_samples, unpack, unpack_samples
+from streamsnip.stream.times import SECOND, Micros, span
 
 _BLOCK_SECONDS = 4
 _ROUNDING = 2  # Microseconds by which exact timestamps can disagree.
 _BLOCK_OVERHEAD = 150
+_PLAIN_FACTS = ("rate", "unit", "session", "origin", "end", "signal_end", "count", "received", "first_block")
+
+
+class _Facts(BaseModel):
+    """What the cursor keeps of a window. Version 1 had none of the fields that have defaults."""
+
+    rate: Rate
+    unit: str | None
+    session: str | None
+    origin: Micros
+    end: Micros
+    count: Count
+    first_block: Count
+    anchors: list[tuple[Count, Micros]]
+    signal_end: Micros | None = None
+    received: Count | None = None
+    blocks: Count | None = None
 
 
 class WindowSamples:
@@ -32,7 +51,11 @@ class WindowSamples:
         """The time of sample 0."""
         self.end = origin
         """When the next sample is expected."""
+        self.signal_end = origin
+        """When the newest sample that is not missing ended."""
         self.count = 0
+        self.received = 0
+        """How many of the `count` samples came in chunks. The others stand in for chunks that were lost."""
         self.blocks: dict[int, bytes] = {}
         """Each is the value of its changelog record."""
         self.first_block = 0
@@ -59,22 +82,28 @@ class WindowSamples:
         """Add samples, the first of which was taken at `start`."""
         self._anchor(start)
         self.end = start + span(len(values), self.rate)
-        while len(values):
-            filled = self.count % self._block_size
-            taken = min(len(values), self._block_size - filled)
-            self._tail[filled : filled + taken] = values[:taken]
-            values = values[taken:]
-            self.count += taken
-            if filled + taken == self._block_size:
-                block = self.blocks[self.next_block - 1] = pack(*self._packed(self._block_size))
-                self._block_bytes += len(block)
+        if not math.isnan(values[-1]):
+            self.signal_end = self.end
+        elif len(present := np.flatnonzero(~np.isnan(values))):
+            self.signal_end = start + span(int(present[-1]) + 1, self.rate)
+        self.received += len(values)
+        self._store(values)
+
+    def skip(self, samples: int) -> None:
+        """Add missing samples, at a cost that does not grow with their number."""
+        self.end += span(samples, self.rate)
+        to_block = min(samples, -self.count % self._block_size)
+        blocks, rest = divmod(samples - to_block, self._block_size)
+        self._store(np.full(to_block, np.nan))
+        self.count += blocks * self._block_size
+        self._store(np.full(rest, np.nan))
 
     def keep_last(self, samples: int) -> None:
         """Drop the blocks that hold none of the newest `samples`."""
         keep_from = (self.count - samples) // self._block_size
         if keep_from <= self.first_block:
             return
-        for number in range(self.first_block, keep_from):
+        for number in list(takewhile(keep_from.__gt__, self.blocks)):
             self._block_bytes -= len(self.blocks.pop(number))
         self.first_block = keep_from
         spent = bisect_right(self._indices, self.first) - 1
@@ -104,24 +133,43 @@ class WindowSamples:
     def snapshot(self) -> tuple[dict[str, Any], bytes]:
         """What the cursor keeps: all but the blocks."""
         anchors, tail = self._packed(self.count % self._block_size)
-        names = ("rate", "unit", "session", "origin", "end", "count", "first_block")
-        return {**{name: getattr(self, name) for name in names}, "anchors": anchors}, tail
+        facts = {name: getattr(self, name) for name in _PLAIN_FACTS}
+        # The block that held the oldest anchor may be gone, with a gap after it.
+        return facts | {"anchors": [(self._indices[0], self._times[0]), *anchors], "blocks": len(self.blocks)}, tail
 
     @classmethod
-    def restore(cls, facts: Mapping[str, Any], tail: bytes, blocks: Mapping[int, bytes]) -> "WindowSamples":
-        window = cls(facts["rate"], facts["unit"], facts["session"], facts["origin"])
-        window.end, window.count, window.first_block = facts["end"], facts["count"], facts["first_block"]
-        window.blocks = {number: blocks[number] for number in range(window.first_block, window.next_block)}
+    def restore(cls, stored: Mapping[str, Any], tail: bytes, blocks: Mapping[int, bytes]) -> "WindowSamples":
+        facts = _Facts.model_validate(stored)
+        window = cls(facts.rate, facts.unit, facts.session, facts.origin)
+        window.end, window.count, window.first_block = facts.end, facts.count, facts.first_block
+        window.signal_end = facts.end if facts.signal_end is None else facts.signal_end
+        window.received = facts.count if facts.received is None else facts.received
+        numbers = range(window.first_block, window.next_block)
+        window.blocks = {number: blocks[number] for number in sorted(blocks) if number in numbers}
+        if len(window.blocks) != (len(numbers) if facts.blocks is None else facts.blocks) or window.first > facts.count:
+            raise ValueError("a block is lost")
         window._block_bytes = sum(map(len, window.blocks.values()))
-        anchors: dict[int, int] = {}
-        for number, block in window.blocks.items():
-            anchors.update(unpack(block)[0])
-            if len(window._block(number)) != window._block_size:
+        anchors = dict(facts.anchors)
+        for block in window.blocks.values():
+            own_anchors, samples = unpack(block)
+            anchors.update(own_anchors)
+            if len(unpack_samples(samples, window._block_size)) != window._block_size:
                 raise ValueError("a block has the wrong size")
-        anchors.update(facts["anchors"])
-        window._indices, window._times = array("q", anchors), array("q", anchors.values())
-        window._tail[: window.count % window._block_size] = np.frombuffer(zlib.decompress(tail), "<f8")
+        indices = sorted(anchors)
+        window._indices, window._times = array("q", indices), array("q", [anchors[index] for index in indices])
+        window._tail[: window.count % window._block_size] = unpack_samples(tail, window._block_size)
         return window
+
+    def _store(self, values: Samples) -> None:
+        while len(values):
+            filled = self.count % self._block_size
+            taken = min(len(values), self._block_size - filled)
+            self._tail[filled : filled + taken] = values[:taken]
+            values = values[taken:]
+            self.count += taken
+            if filled + taken == self._block_size:
+                block = self.blocks[self.next_block - 1] = pack(*self._packed(self._block_size))
+                self._block_bytes += len(block)
 
     def _anchor(self, time: int) -> None:
         error = abs(time - self._time_by(-1, self.count))
@@ -140,9 +188,11 @@ class WindowSamples:
         """The `newest` samples, which are all in the tail, and the anchors that time them."""
         first = bisect_right(self._indices, self.count - newest) - 1
         anchors = list(zip(self._indices[first:], self._times[first:], strict=True))
-        return anchors, zlib.compress(self._tail[:newest].astype("<f8").tobytes(), 1)
+        return anchors, pack_samples(self._tail[:newest])
 
     def _block(self, number: int) -> Samples:
         if number == self.next_block:
             return self._tail
-        return np.frombuffer(zlib.decompress(unpack(self.blocks[number])[1]), "<f8")
+        if number not in self.blocks:
+            return np.broadcast_to(np.nan, self._block_size)
+        return unpack_samples(unpack(self.blocks[number])[1], self._block_size)
