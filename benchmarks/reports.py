@@ -61,7 +61,7 @@ def page_figures(name: str, values: np.ndarray, folder: Path, browsers: list[str
 
 
 def figures(quick: bool) -> Iterator[Figure]:
-    """The ICU record lasts five hours, so the day repeats it. With noise added, it is about as hard to pack as can be."""
+    """The ICU record lasts five hours, so the day repeats it. Added noise makes it hard to pack."""
     hours, browsers = (0.25, ["chromium"]) if quick else (24, list(PROGRAMS))
     ecg = np.resize(read_signal(DATA / "icu/s00001/s00001_first5h", "V").values, round(hours * 3600 * RATE))
     noisy = ecg + np.random.default_rng(0).normal(0, 0.02, len(ecg))

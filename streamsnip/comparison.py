@@ -138,17 +138,25 @@ def check_count(recordings: int) -> None:
 
 
 def _named(recordings: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
-    if hasattr(recordings, "get_columns"):  # Polars has no index, so a column of times stands for one
-        columns = recordings.get_columns()
-        times = [column for column in columns if column.dtype.is_temporal()]
-        return {
-            column.name: recordings.select(*times[:1], column) if times else column  # type: ignore[attr-defined]
-            for column in columns
-            if not column.dtype.is_temporal()
-        }
-    if hasattr(recordings, "items"):
-        return {str(name): values for name, values in recordings.items()}
+    if hasattr(recordings, "get_columns"):
+        return _polars_columns(recordings.get_columns())
+    if hasattr(recordings, "columns") or isinstance(recordings, Mapping):
+        return {str(name): values for name, values in recordings.items()}  # type: ignore[union-attr]
     return {str(place): values for place, values in enumerate(recordings, 1)}
+
+
+def _polars_columns(columns: list[Any]) -> dict[str, Any]:
+    """Polars has no index, so the first column of times stands for one."""
+    signals = {column.name: column.to_numpy() for column in columns if not column.dtype.is_temporal()}
+    times = next((column for column in columns if column.dtype.is_temporal()), None)
+    if times is None:
+        return signals
+    import pandas as pd
+
+    index: Any = pd.Index(times.to_numpy())
+    if zone := getattr(times.dtype, "time_zone", None):
+        index = index.tz_localize("UTC").tz_convert(zone)
+    return {name: pd.Series(values, index) for name, values in signals.items()}
 
 
 def _rates(rate: Any, names: list[str]) -> dict[str, float | None]:

@@ -3,12 +3,13 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from matplotlib.figure import Figure
 
 from streamsnip import compare_recordings, find_snippets
 from streamsnip.comparison import compare_summaries
 from streamsnip.errors import InputError
-from streamsnip.snippets.distance import mpdist
 from streamsnip.views.common.figures import figure_bytes
 from streamsnip_connectors.recordings import read_signal
 from testbed.shared_data import data_path
@@ -16,7 +17,7 @@ from testbed.summaries import HOSTILE, wave, waves
 
 RECORDINGS = {
     "ideal": waves(seed=1, sine=120, saw=40),
-    "treated": 50 * waves(seed=2, saw=40, sine=120) + 1e6,
+    "treated": waves(seed=2, saw=40, sine=120),
     "odd": waves(seed=3, spikes=120, saw=40),
 }
 
@@ -30,7 +31,32 @@ def test_it_finds_what_is_shared_and_what_is_unique(k):
     comparison = compare_recordings(RECORDINGS, 100, k)
     assert shares(comparison) == [{"ideal": 25, "treated": 25, "odd": 25}, {"ideal": 75, "treated": 75}, {"odd": 75}]
     assert [pattern.unique_to for pattern in comparison.patterns] == [None, None, "odd"]
-    assert comparison.distance("ideal", "treated") < 0.06 < 0.25 < comparison.distance("ideal", "odd")
+    assert comparison.distances[0] == pytest.approx([0, 0, 0.75], abs=0.03)
+    assert comparison.alike == [["ideal", "treated"]]
+    assert comparison.patterns[2].patterns == {"odd": [0]}
+    assert 0 in comparison.patterns[2].snippets["odd"]
+
+
+def test_another_level_or_size_is_another_pattern():
+    sine = wave("sine", 60)
+    assert compare_recordings([sine, sine + 10, sine / 10, 1.1 * sine], 100).alike == [["1", "4"]]
+
+
+@pytest.mark.parametrize(
+    ("names", "sentence"),
+    [
+        ("sine SINE", "“sine” and “SINE” are alike: they have 100% of their time in common."),
+        ("sine saw", "“sine” and “saw” are not alike: they share no pattern."),
+        ("saw mix", "“saw” and “mix” are not alike: they have only 25% of their time in common."),
+        ("saw mix spikes", "No two recordings are alike: the nearest, “saw” and “mix”, have 25% of"),
+        ("sine SINE mix", "“sine”, “SINE” and “mix” are alike: any two have at least 75% of"),
+        ("sine mix saw", "of their time in common. “saw” has at most 25% in common with any other."),
+        ("sine SINE saw spikes", "of their time in common. “saw” and “spikes” share no pattern with any other."),
+    ],
+)
+def test_a_sentence_says_which_are_alike(names, sentence):
+    recordings = {name: RECORDINGS["ideal"] if name == "mix" else wave(name.lower(), 60) for name in names.split()}
+    assert sentence in str(compare_recordings(recordings, 100, 1)).splitlines()[0]
 
 
 def test_the_order_of_the_recordings_changes_nothing():
@@ -42,20 +68,30 @@ def test_the_order_of_the_recordings_changes_nothing():
         assert other.distance("odd", "ideal") == pytest.approx(first.distance("ideal", "odd"), abs=1e-4)
 
 
-def test_the_distance_is_the_coverage_to_move_times_its_mpdist():
+def test_the_distance_is_the_share_of_time_that_is_not_in_common():
     sine, saw = wave("sine", 4, noise=0), wave("saw", 4, noise=0)
     a, b = (np.concatenate([np.tile(sine, count), np.tile(saw, 50 - count)]) for count in (45, 10))
     comparison = compare_recordings([a, b, a], 100, k=2)
-    assert comparison.distance("1", "2") == pytest.approx(0.7 * mpdist(sine, saw) / np.sqrt(2 * 50), abs=0.01)
-    assert comparison.distance("1", "3") < 1e-3
+    assert comparison.distance("1", "2") == pytest.approx(0.7, abs=0.01)
+    assert comparison.distance("1", "3") == 0
+
+
+def test_real_records_that_share_a_pattern_are_nearer_than_those_that_share_none():
+    records = {
+        name: read_signal(data_path(f"mitdb/{name}"), "MLII", stop="5m").values for name in ("106", "119", "223")
+    }
+    records["106 later"] = read_signal(data_path("mitdb/106"), "MLII", start="10m", stop="15m").values
+    comparison = compare_recordings(records, "4s", rate=360, decimation="auto")
+    for a, b in permutations(records, 2):
+        shared = any({a, b} <= set(pattern.coverage) for pattern in comparison.patterns)
+        assert (comparison.distance(a, b) < 1) == shared
+    assert comparison.distance("106", "106 later") < comparison.distance("106", "223")
 
 
 def test_flat_lines_match_each_other_and_noise_matches_no_rhythm():
     gappy = wave("sine", 60)
     gappy[::40] = np.nan
-    comparison = compare_recordings(
-        [np.zeros(900), np.full(900, 7), wave("quiet", 60), wave("sine", 60), gappy], 100, 1
-    )
+    comparison = compare_recordings([np.zeros(900), np.zeros(1200), wave("quiet", 60), wave("sine", 60), gappy], 100, 1)
     assert [list(pattern.coverage) for pattern in comparison.patterns] == [["1", "2"], ["4", "5"], ["3"]]
     assert comparison.distance("1", "4") == pytest.approx(1)
 
@@ -73,6 +109,14 @@ def test_recordings_of_different_rates_are_compared_in_time(length):
 def test_pandas_gives_the_names_and_the_rate():
     frame = pd.DataFrame(RECORDINGS, pd.date_range("2027-01-01", periods=4000, freq="40ms"))
     assert shares(compare_recordings(frame, "4s", 2)) == shares(compare_recordings(RECORDINGS, 100, 2))
+
+
+def test_polars_gives_the_names_and_the_rate():
+    frame = pl.DataFrame(RECORDINGS)
+    expected = shares(compare_recordings(RECORDINGS, 100, 2))
+    assert shares(compare_recordings(frame, 100, 2)) == expected
+    times = pl.Series("time", pd.date_range("2027-01-01", periods=4000, freq="40ms").to_numpy())
+    assert shares(compare_recordings(frame.with_columns(times), "4s", 2)) == expected
 
 
 SINE = wave("sine", 40)
@@ -102,10 +146,13 @@ def test_it_prints_plots_and_serialises():
     assert "1 shared, 2 unique" in str(comparison)
     assert "\x1b" not in str(comparison)
     assert figure_bytes(comparison.plot(), "png").startswith(b"\x89PNG")
+    axes = Figure().subplots()
+    assert comparison.plot(ax=axes) is axes
+    assert [text.get_text() for text in axes.texts] == ["", "25%", "25%", ""]
     assert json.loads(json.dumps(comparison.to_dict(), allow_nan=False))["distances"] == comparison.distances.tolist()
 
 
-def test_one_stray_variation_does_not_make_two_patients_share_a_main_rhythm():
+def test_two_patients_do_not_share_a_main_rhythm():
     signals = [read_signal(data_path(name), lead) for name, lead in (("mitdb/207", "MLII"), ("icu/v564s", "II"))]
     comparison = compare_recordings([each.values for each in signals], "4s", rate=[360, 250], decimation="auto")
     assert [each.unique_to for each in comparison.patterns if max(each.coverage.values()) > 0.5] == ["2", "1"]

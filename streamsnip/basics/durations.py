@@ -27,14 +27,14 @@ def parse_duration(text: str) -> float:
 
 
 def format_duration(seconds: float) -> str:
-    """As people say it, in two units at most: `0.25 s`, `21.3 s`, `6 min 36 s`, `4 h 57 min`, `3 d 2 h`."""
+    """As people say it, in two units at most: `0.25 s`, `21.3 s`, `6 min 36 s`, `4 h 57 min`, `3 days 2 h`."""
     if not 59.95 <= seconds < math.inf:
         return f"{seconds:.3g} s"
     if round(seconds) < 3600:
         return _in_two_units(round(seconds), 60, "min", "s")
     if round(seconds / 60) < 48 * 60:
         return _in_two_units(round(seconds / 60), 60, "h", "min")
-    return _in_two_units(round(seconds / 3600), 24, "d", "h")
+    return _in_two_units(round(seconds / 3600), 24, "days", "h")
 
 
 def _in_two_units(count: int, in_one: int, large: str, small: str) -> str:

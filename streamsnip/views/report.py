@@ -7,12 +7,12 @@ from typing import Any
 
 from streamsnip.snippets.results import Summary
 from streamsnip.views.common.pages import render, render_drawn, write_page
-from streamsnip.views.common.traces import example_axes, svg_path
+from streamsnip.views.common.traces import example_axes, longest_spans, svg_path
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Part
 from streamsnip.views.summary.from_summary import account_of, snippet_parts
-from streamsnip.views.summary.page.contents import MOST_GAPS, SCRIPTS, account_data, longest
-from streamsnip.views.summary.page.packing import packed_signal
+from streamsnip.views.summary.page.contents import SCRIPTS, account_data
+from streamsnip.views.summary.page.packing import MOST_GAPS, packed_signal
 from streamsnip.views.summary.text import ending, extent, facts, headline
 
 # With the tables and the scripts, a page stays under 10 MB.
@@ -47,14 +47,15 @@ def section_of(account: Account) -> dict[str, Any]:
     zone = account.timing.start and account.timing.start.tzinfo
     return {
         "account": account,
-        "facts": extent(account.stop - account.start, account.timing),
+        "extent": extent(account.stop - account.start, account.timing),
         "ends": f"From {account.timing.place(account.start)} to {account.timing.place(account.stop)}"
         + (f" ({zone})" if zone else ""),
         "headline": headline(account),
         "rows": _rows(account.parts),
-        "gaps": longest(account.gaps, _GAPS_IN_TABLE),
+        "gaps": sorted(longest_spans(account.gaps, _GAPS_IN_TABLE)),
         "gap_time": account.timing.duration(sum(stop - start for start, stop in account.gaps)),
         "most_gaps": MOST_GAPS,
+        "facts": "",
         "summary": None,
         "snippets": [],
         "left_out": "",

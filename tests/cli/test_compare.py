@@ -26,8 +26,9 @@ def compare(arguments):
 def test_files_of_different_rates_and_channel_names(tmp_path):
     result = compare("monday/bed.csv tuesday/bed.csv -c ecg -c ii -l 4s -k 2 --report both.html --plot both.svg")
     assert "1 shared, 2 unique" in result.stdout
-    assert "unique to bed.csv, II" in result.stdout
-    assert "unique to bed.csv, II" in (tmp_path / "both.html").read_text()
+    assert "[2] bed.csv, II: 2 min at 50 Hz." in result.stdout
+    assert "only in [2]" in result.stdout
+    assert "only in [2]" in (tmp_path / "both.html").read_text()
     assert "<svg" in (tmp_path / "both.svg").read_text()
 
 

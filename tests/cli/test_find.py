@@ -29,7 +29,25 @@ def find(*arguments, **options):
 def test_json_is_the_library_s_summary_of_the_span(file):
     found = json.loads(find(file, "--rate", "25Hz", "--length", "4s", "-k", 2, "--from", "20s", "--json").stdout)
     expected = find_snippets(VALUES[500:], 100, 2, rate=25).to_dict()
+    assert next(iter(found)) == "patterns"
+    assert [pattern.pop("name") for pattern in found["patterns"]] == ["A", "B"]
     assert found == expected | {"channel": "1", "unit": None, "offset": 500}
+
+
+def test_a_start_gives_times_to_json_text_and_a_part(file):
+    arguments = (file, "--interval", "1h", "--start", "1995-01-01", "-l", 100, "--from", 600)
+    found = json.loads(find(*arguments, "--json").stdout)
+    assert found["patterns"][0]["span_times"][0][0] == "1995-01-26T00:00:00+00:00"
+    assert found["latest"]["since_time"] == found["patterns"][1]["span_times"][0][0]
+    assert "a part of the recording: 100 days of its 125 days, from 1995-01-26 00:00:00" in find(*arguments).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "factor"),
+    [([], 1), (["--rate", 360], 3), (["--rate", 360, "--decimate", 1], 1), (["--decimation", 2], 2)],
+)
+def test_decimation_is_the_daemons_where_the_rate_is_known(file, arguments, factor):
+    assert json.loads(find(file, "-l", 600, "--json", *arguments).stdout)["decimation"] == factor
 
 
 def test_standard_input(file):

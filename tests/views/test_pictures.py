@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.colors import to_hex, to_rgb
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from streamsnip import SnippetWindow, find_snippets
@@ -24,7 +25,7 @@ def summary():
 
 def drawn_series(figure):
     """Each run of the series: its colour and its points."""
-    (lines,) = figure.axes[0].collections
+    lines = figure.axes[0].collections[0]
     return [
         (to_hex(shade).upper(), path.vertices)
         for shade, path in zip(lines.get_colors(), lines.get_paths(), strict=True)
@@ -37,11 +38,24 @@ def test_the_series_changes_colour_at_the_boundary(summary):
     assert (sine[0, 0], saw[0, 0], saw[-1, 0]) == pytest.approx((0, 120, 160), abs=1.5)
 
 
-def test_snippets_share_one_axis():
-    values = np.concatenate([100 * waves(sine=60), waves(saw=60)])
-    snippets = [axes for axes in find_snippets(values, 100, k=2).plot().axes if "Snippet" in axes.get_title("left")]
-    assert len(snippets) == 2
-    assert snippets[0].get_ylim() == snippets[1].get_ylim()
+def test_patterns_come_before_snippets_and_share_one_axis():
+    figure = find_snippets(np.concatenate([waves(sine=90), 0.1 * waves(saw=30)]), 100, k=2).plot()
+    examples = {axes.get_title("left"): axes.get_ylim() for axes in figure.axes if "·" in axes.get_title("left")}
+    assert [title[:9] for title in examples] == ["Pattern A", "Pattern B", "Snippet 1", "Snippet 2"]
+    assert examples["Pattern A · 75%"] == examples["Pattern B · 25%"]
+
+
+@pytest.mark.parametrize("values", [VALUES, None], ids=["signal", "lanes"])
+def test_it_draws_on_the_users_own_axes(summary, values):
+    figure = Figure()
+    mine, other = figure.subplots(2)
+    assert summary.plot(values, ax=mine, info=SignalInfo(unit=HOSTILE)) is mine
+    assert mine.get_xlim() == (0, 160)
+    keys = mine.get_yticklabels() if values is None else mine.get_legend().get_texts()
+    assert [key.get_text().split() for key in keys] == [["A", "75%"], ["B", "25%"]]
+    assert figure.axes == [mine, other]
+    assert not other.has_data()
+    assert figure_bytes(figure, "png").startswith(b"\x89PNG")
 
 
 def test_a_long_series_is_drawn_with_few_points_and_keeps_its_peak():

@@ -5,9 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamsnip.snippets.results import Regime
-from streamsnip.views.common.traces import NO_REGIME, column_edges, column_regimes, svg_path, thinned, value_span
-from streamsnip.views.common.wording import letter, number, percent
+from streamsnip.views.common.traces import (
+    NOBODY,
+    column_edges,
+    column_owners,
+    example_axes,
+    svg_path,
+    thinned,
+    value_span,
+)
+from streamsnip.views.common.wording import number, percent
 
 
 @given(st.integers(1, 3000), st.integers(1, 50), st.integers(0, 99))
@@ -21,18 +28,24 @@ def test_thinning_keeps_every_columns_extremes(size, columns, seed):
         assert (drawn.min(), drawn.max()) == (values[start:stop].min(), values[start:stop].max())
 
 
-@given(st.lists(st.tuples(st.integers(NO_REGIME, 3), st.integers(1, 40)), min_size=1, max_size=20), st.integers(1, 30))
-def test_a_column_goes_to_the_snippet_that_holds_most_of_it(runs, columns):
+@given(st.lists(st.tuples(st.integers(NOBODY, 3), st.integers(1, 40)), min_size=1, max_size=60), st.integers(30, 72))
+def test_a_bar_shows_everyone_and_about_their_share(runs, columns):
     labels = np.repeat(*zip(*runs, strict=True))
     stops = np.cumsum([size for _, size in runs])
-    regimes = [Regime(owner, stop - size, stop) for (owner, size), stop in zip(runs, stops, strict=True) if owner >= 0]
-    edges = column_edges(len(labels), columns)
-    for owner, start, stop in zip(column_regimes(regimes, edges), edges, edges[1:], strict=False):
-        held = np.bincount(labels[start:stop] + 1, minlength=5)
-        if 2 * held[0] > stop - start:
-            assert owner == NO_REGIME
-        else:
-            assert held[1 + owner] == held[1:].max()
+    spans = [[(stop - size, stop) for (of, size), stop in zip(runs, stops, strict=True) if of == n] for n in range(4)]
+    owners = column_owners(spans, np.linspace(0, len(labels), columns + 1))
+    assert set(owners) == set(labels)
+    for owner in set(labels):
+        assert np.sum(owners == owner) == pytest.approx(columns * np.mean(labels == owner), abs=4)
+
+
+def test_examples_share_an_axis_unless_one_would_squash_the_rest():
+    beat, quiet = np.array([0, 1.0]), np.array([0, 0.01])
+    axes = example_axes([quiet, beat, beat / 2 + 3, 40 * beat, quiet + 500], [True, False, False, False, True])
+    assert axes[0] == axes[1] == axes[2] == pytest.approx((-0.175, 3.675))
+    assert axes[3] == pytest.approx((-2, 42))
+    assert axes[4][0] < 500 < axes[4][1]
+    assert axes[4][1] - axes[4][0] > 1  # its noise stays as small as it is
 
 
 def test_a_path_breaks_where_samples_are_missing():
@@ -55,4 +68,3 @@ def test_numbers_read_well():
         "1,234,567",
         "1e+12",
     ]
-    assert [letter(index) for index in (0, 25, 26, 27)] == ["A", "Z", "AA", "AB"]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from streamsnip.basics.durations import format_duration, parse_duration
 from streamsnip.views.common.characters import sparklines, terminal_bar
-from streamsnip.views.common.wording import listed, percents
+from streamsnip.views.common.wording import listed, percents, short_names
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from streamsnip.views.common.wording import listed, percents
         (3599.7, "1 h"),
         (17_820, "4 h 57 min"),
         (86_400, "24 h"),
-        (266_400, "3 d 2 h"),
+        (266_400, "3 days 2 h"),
     ],
 )
 def test_durations_are_said_as_people_say_them_and_can_be_typed_back(seconds, said):
@@ -53,3 +53,10 @@ def test_the_bar_gives_short_bursts_their_share_and_the_rarest_a_column():
     bar = terminal_bar("ABC", [usual, bursts, [(3500, 3501)]], 0, 4000, 40)
     assert [bar.count(mark) for mark in "ABC·"] == [21, 9, 1, 9]
     assert bar.index("C") == 35
+
+
+def test_long_names_keep_what_tells_them_apart():
+    names = [f"Cardiothoracic ICU North bed {bed} during the night after surgery, ECG lead II" for bed in (11, 12)]
+    assert short_names([*names, "short"], 14) == ["…h bed 11 durin…", "…h bed 12 durin…", "short"]
+    crossed = [f"{ward} a long stretch that all of these names share {bed}" for ward in "NS" for bed in "12"]
+    assert len(set(short_names(crossed, 10))) == 4

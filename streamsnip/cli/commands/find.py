@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from streamsnip.basics.letters import letters
 from streamsnip.cli.options.outputs import OutputFile
 from streamsnip.cli.options.recording import Reading, recording_options
 from streamsnip.cli.options.snippets import SnippetOptions, signal_info, snippet_options
-from streamsnip.views.common.wording import letter
 
 if TYPE_CHECKING:
     from streamsnip.snippets.results import Summary
@@ -72,7 +72,7 @@ def _as_json(summary: "Summary", signal: "Signal") -> dict[str, Any]:
     channel = signal.channel
     fields = summary.to_dict()
     for place, pattern in enumerate(fields["patterns"]):
-        pattern["name"] = letter(place)
+        pattern["name"] = letters(place)
     if channel.time_of(0):
 
         def time_of(sample: int) -> str | None:

@@ -1,5 +1,6 @@
 """Says where a sample is: by date and time where the recording has them, else by time elapsed, else by index."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -42,6 +43,20 @@ class Timing:
         days, rest = divmod(int((self.first_sample + index) / self.rate + 1e-6), _DAY)
         clock = f"{rest // 3600}:{rest // 60 % 60:02}:{rest % 60:02}"
         return f"{days:,} d {clock}" if days else clock
+
+    def zone_offsets(self, first: float, last: float) -> list[tuple[float, float]]:
+        """From which sample on the zone has which lead over UTC, in seconds. It changes with summer time."""
+
+        def offset(index: float) -> float:
+            time = self.time_of(index)
+            return ((time and time.utcoffset()) or timedelta()).total_seconds()
+
+        offsets, week = [(first, offset(first))], max(1, round(7 * _DAY * (self.rate or 1)))
+        for start in range(int(first), int(last), week):
+            samples = range(start, min(start + week, int(last)) + 1)
+            if (later := offset(samples[-1])) != offsets[-1][1]:
+                offsets.append((samples[bisect_left(samples, True, key=lambda at: offset(at) == later)], later))
+        return offsets
 
     def axis_unit(self, samples: float) -> tuple[str, float]:
         """The unit that suits an axis over that many samples, and the samples in one of it."""

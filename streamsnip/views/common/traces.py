@@ -1,5 +1,6 @@
 """Reduces signals to what a picture can show, without losing a peak or hiding a gap."""
 
+import heapq
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -26,6 +27,11 @@ def envelope(values: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndar
 def true_runs(mask: np.ndarray) -> np.ndarray:
     """A row of start and stop for each run of True."""
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def longest_spans(spans: Sequence[Span], most: int | None = None) -> list[Span]:
+    """The longest first, and at most `most`."""
+    return heapq.nlargest(most or len(spans), spans, key=lambda span: span[1] - span[0])
 
 
 def thinned(values: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray]:
@@ -62,7 +68,9 @@ def example_axes(examples: Sequence[np.ndarray], flat: Sequence[bool]) -> list[S
         for (bottom, top), is_flat in zip(own, flat, strict=True)
     ]
     shared = value_span(values for values, alone in zip(examples, apart, strict=True) if not alone)
-    return [span if alone else shared for span, alone in zip(own, apart, strict=True)]
+    return [
+        value_span([values], high - low) if alone else shared for values, alone in zip(examples, apart, strict=True)
+    ]
 
 
 def signal_axis(values: np.ndarray, examples: Sequence[np.ndarray], flat: Sequence[bool]) -> Span:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from streamsnip.basics.letters import letters
 from streamsnip.comparison import ComparedPattern, Comparison
 from streamsnip.snippets.results import Pattern
 from streamsnip.views.common.palette import pattern_colour
-from streamsnip.views.common.wording import letter
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account
 from streamsnip.views.summary.from_summary import account_of
@@ -22,7 +22,7 @@ def accounts_of(comparison: Comparison, infos: Infos | None = None) -> dict[str,
         for index, compared in sorted(enumerate(comparison.patterns), key=lambda each: -each[1].coverage.get(name, 0)):
             if own := [account.patterns[place] for place in compared.patterns.get(name, [])]:
                 spans = sorted(span for pattern in own for span in pattern.spans)
-                patterns.append(replace(own[0], name=letter(index), spans=spans, differs_in=(), colour=colours[index]))
+                patterns.append(replace(own[0], name=letters(index), spans=spans, differs_in=(), colour=colours[index]))
         accounts[name] = replace(account, title=name, patterns=patterns)
     return accounts
 

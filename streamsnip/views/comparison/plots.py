@@ -2,6 +2,7 @@
 
 import textwrap
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -14,21 +15,22 @@ from streamsnip.views.comparison.text import heading, in_common_rows, which_are_
 from streamsnip.views.summary.drawing import draw_examples, draw_lanes, examples_height, lanes_height
 from streamsnip.views.summary.text import extent
 
-_EXAMPLES = 4
+_EXAMPLES_IN_A_ROW = 4
 _MOST_NUMBERED = 14
 _LETTERS_IN_A_LINE = 100
 
 
 def plot_comparison(comparison: Comparison, infos: Infos | None = None, ax: Axes | None = None) -> Figure | Axes:
-    """Each recording's lanes over its four commonest patterns. Given `ax`, only the table of time in common."""
+    """Each recording's lanes over its examples. Given `ax`, only the table of time in common."""
     if ax is not None:
         _draw_in_common(ax, comparison)
         return ax
     accounts = accounts_of(comparison, infos)
     lines = textwrap.wrap(printable(which_are_alike(comparison)), _LETTERS_IN_A_LINE)
     heights = [0.4 + 0.22 * len(lines), min(0.8 + 0.3 * len(accounts), 14)]
+    shown = slice(None if len(accounts) <= _MOST_NUMBERED else _EXAMPLES_IN_A_ROW)
     for account in accounts.values():
-        heights += [lanes_height(account.lanes) + 1, examples_height(account.parts[:_EXAMPLES], _EXAMPLES)]
+        heights += [lanes_height(account.lanes) + 1, examples_height(account.parts[shown], _EXAMPLES_IN_A_ROW)]
     with styled_figure(WIDTH, sum(heights)) as figure:
         title, table, *rows = stacked_panels(figure, heights)
         title.text(0.01, 0.3 / heights[0], "\n".join(lines), size=11.5, weight="bold", va="bottom")
@@ -42,13 +44,15 @@ def plot_comparison(comparison: Comparison, infos: Infos | None = None, ax: Axes
             axes.set_title(label, size=11)
             about = ("a part: " if account.notes else "") + extent(account.stop - account.start, account.timing)
             axes.set_title(about, loc="right", color=MUTED, size=9, weight="normal")
-            draw_examples(examples, account, account.parts[:_EXAMPLES], "Pattern", _EXAMPLES)
+            draw_examples(examples, account, account.parts[shown], "Pattern", _EXAMPLES_IN_A_ROW)
     return figure
 
 
 def _draw_in_common(axes: Axes, comparison: Comparison) -> None:
     count, shares = len(comparison.names), 1 - comparison.distances
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    axes.imshow(
+        np.ma.array(shares, mask=np.eye(count)), cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none"
+    )
     size = min(9.5, 500 / count)
     axes.set_yticks(range(count), _labels(comparison, 36), size=size, color=INK, parse_math=False)
     axes.set_xticks(range(count), [f"[{rank}]" for rank in range(1, count + 1)], size=size, rotation=90 * (count > 20))

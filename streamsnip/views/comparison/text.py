@@ -2,14 +2,16 @@
 
 from itertools import combinations
 
+from streamsnip.basics.letters import letters
 from streamsnip.comparison import ComparedPattern, Comparison
 from streamsnip.views.common.characters import sparklines
-from streamsnip.views.common.wording import letter, listed, percent, printable, text_table
+from streamsnip.views.common.wording import listed, percent, printable, text_table
 from streamsnip.views.comparison.accounts import Infos, accounts_of, best_example
 from streamsnip.views.summary.account import Account
+from streamsnip.views.summary.from_summary import snippet_parts
 from streamsnip.views.summary.text import extent
 
-IN_COMMON = "Time in common adds up, for each pattern, the smaller of two recordings’ shares of their time in patterns."
+IN_COMMON = "Time in common is the smaller of two recordings’ shares, summed over the patterns. The rest is left aside."
 _MOST_NAMED = 6
 
 
@@ -32,6 +34,7 @@ def comparison_text(comparison: Comparison, infos: Infos | None = None) -> str:
             patterns.append(["", name.lower(), *shares, ""])
     in_common = [["time in common", *ranks]]
     in_common += [[rank, *row] for rank, row in zip(ranks, in_common_rows(comparison), strict=True)]
+    snippets = [[rank, _where_snippets_lie(comparison, name)] for rank, name in zip(ranks, accounts, strict=True)]
     return "\n\n".join(
         [
             printable(which_are_alike(comparison)),
@@ -39,6 +42,7 @@ def comparison_text(comparison: Comparison, infos: Infos | None = None) -> str:
             text_table(patterns, "<<" + ">" * len(ranks) + "<"),
             text_table(in_common, "<" + ">" * len(ranks)),
             IN_COMMON,
+            text_table([["snippets", ""], *snippets], "<<"),
         ]
     )
 
@@ -84,7 +88,7 @@ def which_are_alike(comparison: Comparison) -> str:
 def share_rows(comparison: Comparison, accounts: dict[str, Account]) -> dict[str, list[str]]:
     """For each pattern, and then each kind of what is left, its share of every recording. A column adds to 100%."""
     columns = [{part.name: part.percent for part in account.parts} for account in accounts.values()]
-    names = [letter(index) for index in range(len(comparison.patterns))]
+    names = [letters(index) for index in range(len(comparison.patterns))]
     names += [name for name in ("Other", "Skipped", "Missing") if any(name in column for column in columns)]
     return {name: [column.get(name, "–") for column in columns] for name in names}
 
@@ -103,6 +107,18 @@ def verdict(comparison: Comparison, pattern: ComparedPattern) -> str:
     if found < recordings:
         return f"shared by {found} of {recordings}"
     return "shared by both" if recordings == 2 else "shared by all"
+
+
+def _where_snippets_lie(comparison: Comparison, name: str) -> str:
+    homes = {
+        snippet: letters(index)
+        for index, pattern in enumerate(comparison.patterns)
+        for snippet in pattern.snippets.get(name, [])
+    }
+    return ", ".join(
+        f"{part.name} ({part.percent}) is in {homes.get(index, 'no pattern')}"
+        for index, part in enumerate(snippet_parts(comparison.summaries[name]))
+    )
 
 
 def _several(names: list[str]) -> str:

@@ -121,7 +121,8 @@ class Account:
         lanes = [part for part in self.parts if part.mark != NOT_ANALYSED_MARK]
         if self.unanalysed or self.gaps:
             share = 1 - sum(part.share for part in lanes)
-            lanes.append(Part("Not analysed", NOT_ANALYSED_MARK, UNASSIGNED, share, "", self.unanalysed, ""))
+            name = "Missing" if self.skipped_and_missing and not self.skipped_and_missing[0] else "Not analysed"
+            lanes.append(Part(name, NOT_ANALYSED_MARK, UNASSIGNED, share, "", self.unanalysed, ""))
         return lanes
 
     @cached_property
@@ -137,6 +138,19 @@ class Account:
     def example_length(self) -> float:
         lengths = [pattern.example.stop - pattern.example.start for pattern in self.patterns]
         return max(lengths, default=min(self.stop - self.start, 500))
+
+    @cached_property
+    def telling_part(self) -> slice:
+        """Of a written place: without a date that all share, or seconds where the samples are minutes apart."""
+        first, last = self.timing.time_of(self.start), self.timing.time_of(self.stop)
+        if not (first and last and self.timing.rate):
+            return slice(None)
+        return slice(
+            len("yyyy-mm-dd ") if first.date() == last.date() else 0, -3 if self.timing.rate <= 1 / 60 else None
+        )
+
+    def place(self, index: float) -> str:
+        return self.timing.place(index)[self.telling_part]
 
     def amount(self, value: float) -> str:
         """A level or a range, to three digits of the commonest pattern's range, so that a column of them lines up."""

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from streamsnip.basics.letters import letters
 from streamsnip.errors import InputError
 from streamsnip.snippets.inputs.samples import as_samples
 from streamsnip.snippets.inputs.time_index import time_index_of
@@ -11,7 +12,7 @@ from streamsnip.snippets.results import Snippet, Summary
 from streamsnip.views.common.palette import SNIPPET
 from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.traces import true_runs
-from streamsnip.views.common.wording import letter, percents
+from streamsnip.views.common.wording import percents
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Excerpt, Part, ShownPattern
 
@@ -27,7 +28,7 @@ def account_of(summary: Summary, values: Any = None, info: SignalInfo = UNNAMED)
     series = None if values is None else _summarised_values(summary, values)
     patterns = [
         ShownPattern(
-            letter(place),
+            letters(place),
             Excerpt(each.start, each.values),
             each.spans,
             each.level,

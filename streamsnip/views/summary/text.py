@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 
 from streamsnip.basics.durations import format_duration
+from streamsnip.basics.letters import letters
 from streamsnip.snippets.results import Summary
 from streamsnip.views.common.characters import sparklines, terminal_bar
 from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.traces import example_axes
-from streamsnip.views.common.wording import counted, letter, listed, number, printable, text_table
+from streamsnip.views.common.wording import counted, listed, number, printable, text_table
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Part
-from streamsnip.views.summary.from_summary import account_of, note, snippet_parts
+from streamsnip.views.summary.from_summary import account_of, snippet_parts
 
 _BAR_COLUMNS = 72
 _PATTERNS_IN_HEADLINE = 4
-
-block_shapes = sparklines
-__all__ = ["block_shapes", "note"]
 
 
 def summary_text(summary: Summary, info: SignalInfo = UNNAMED) -> str:
@@ -65,8 +63,8 @@ def ending(summary: Summary, account: Account) -> str:
     latest = summary.latest
     if latest is None or latest.state != "changed":
         return ""
-    what = "a stretch that fits no pattern" if latest.pattern is None else f"pattern {letter(latest.pattern)}"
-    return f"It ends changed: in {what} since {account.timing.place(latest.since)}."
+    what = "a stretch that fits no pattern" if latest.pattern is None else f"pattern {letters(latest.pattern)}"
+    return f"It ends changed: in {what} since {account.place(latest.since)}."
 
 
 def extent(samples: float, timing: Timing) -> str:
@@ -104,7 +102,7 @@ def _table(account: Account, parts: Sequence[Part], headings: list[str], fourth_
     rows = [[*headings, "taken at", f"level ({account.unit})" if account.unit else "level", "range", ""]]
     for part, shape, fourth in zip(parts, shapes, fourth_column, strict=True):
         if shown := part.pattern:
-            figures = [account.timing.place(shown.example.start), *map(account.amount, (shown.level, shown.range))]
+            figures = [account.place(shown.example.start), *map(account.amount, (shown.level, shown.range))]
             rows.append([part.name, shape, part.percent, fourth, *figures, part.remark])
         else:
             rows.append([part.mark, part.name.lower(), part.percent, fourth, "", "", "", part.remark])

@@ -1,18 +1,16 @@
 """An account as the page's scripts read it. Places are in samples, as in the account."""
 
 from collections.abc import Sequence
-from datetime import UTC, timedelta
+from datetime import UTC
 from pathlib import Path
 
 import numpy as np
 
-from streamsnip.views.common.timing import Timing
-from streamsnip.views.common.traces import Span, example_axes, signal_axis
+from streamsnip.views.common.traces import Span, example_axes, longest_spans, signal_axis
 from streamsnip.views.summary.account import Account, Excerpt, Part
-from streamsnip.views.summary.page.packing import Json, packed
+from streamsnip.views.summary.page.packing import MOST_GAPS, Json, packed
 
 SCRIPTS = [Path(__file__).with_name(f"{name}.js") for name in ("signal", "timeline", "gestures", "explorer", "page")]
-MOST_GAPS = 10_000
 
 
 def account_data(account: Account, snippets: Sequence[Part] = ()) -> Json:
@@ -24,19 +22,14 @@ def account_data(account: Account, snippets: Sequence[Part] = ()) -> Json:
         "start": account.start,
         "stop": account.stop,
         "length": account.example_length,
-        "clock": _clock(account.timing),
+        "clock": _clock(account),
         "axis": None if account.values is None else signal_axis(account.values, examples, flat),
         "lanes": _lanes(account.lanes),
         "snippets": _lanes(snippets),
-        "gaps": _plain_spans(longest(account.gaps, MOST_GAPS)),
+        "gaps": _plain_spans(longest_spans(account.gaps, MOST_GAPS)),
         "events": sorted([float(place), text] for place, text in account.events),
         "excerpts": [_excerpt(excerpt) for excerpt in account.excerpts],
     }
-
-
-def longest(spans: Sequence[Span], most: int) -> list[Span]:
-    """The `most` longest, in order of time."""
-    return sorted(sorted(spans, key=lambda span: span[0] - span[1])[:most])
 
 
 def _lanes(parts: Sequence[Part]) -> list[Json]:
@@ -60,17 +53,17 @@ def _excerpt(excerpt: Excerpt) -> Json:
     return {"start": float(excerpt.start), "stop": float(excerpt.stop), "step": float(excerpt.step), "values": values}
 
 
-def _clock(timing: Timing) -> Json:
+def _clock(account: Account) -> Json:
     """Sample `i` is at `origin + i * step`: in Unix seconds, in seconds from the recording's start, or in samples."""
+    timing = account.timing
     if not timing.rate:
         return {"kind": "samples", "origin": timing.first_sample, "step": 1}
     if timing.start is None:
         return {"kind": "elapsed", "origin": timing.first_sample / timing.rate, "step": 1 / timing.rate}
-    start = timing.start if timing.start.tzinfo else timing.start.replace(tzinfo=UTC)
     return {
         "kind": "calendar",
-        "origin": start.timestamp(),
+        "origin": (timing.start if timing.start.tzinfo else timing.start.replace(tzinfo=UTC)).timestamp(),
         "step": 1 / timing.rate,
-        "offset": (start.utcoffset() or timedelta()).total_seconds(),
-        "zone": getattr(start.tzinfo, "key", None) or getattr(start.tzinfo, "zone", None),
+        "offsets": timing.zone_offsets(account.start, account.stop),
+        "telling": [account.telling_part.start, account.telling_part.stop],
     }

@@ -155,7 +155,7 @@ export class Explorer {
       const rows = [this.eventRow(from, to), patternRow(account, from, to), !empty && element, axisRow(account, from, to)];
       if (empty) rows.push(await this.standIns(from, to));
       this.part("close-up").replaceChildren(...rows.filter(Boolean));
-      const caveat = inOutline ? " Where it is shaded, this page holds only the signal’s outline." : empty ? " The signal here was not kept." : "";
+      const caveat = inOutline ? " Where it is shaded, this page holds only the signal’s outline." : account.signal ? "" : " Only examples of the signal were kept.";
       setText(this.part("showing"), `Showing ${account.lasting(to - from)} from ${account.place(from)}.${caveat}`);
     }
     this.part("close-up").ariaBusy = "false";
@@ -165,7 +165,7 @@ export class Explorer {
   async standIns(from, to) {
     const { account } = this;
     const lanes = [...new Set(overlapping(account.stretches, from, to).map((each) => each.lane))].filter((lane) => lane.example).slice(0, 4);
-    const panel = async (lane) => box("", html("p", "note", {}, `Pattern ${lane.name}, as it looked at ${account.place(lane.example.start)}`), await exampleChart(account, lane));
+    const panel = async (lane) => box("", html("p", "note", {}, `${lane.name}, as it looked at ${account.place(lane.example.start)}`), await exampleChart(account, lane));
     return box("panels", await Promise.all(lanes.map(panel)));
   }
 

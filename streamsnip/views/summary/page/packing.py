@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from streamsnip.views.common.traces import envelope
+from streamsnip.views.common.traces import envelope, longest_spans
 from streamsnip.views.summary.account import Account
 
 BLOCK = 4096
+MOST_GAPS = 10_000
 _OUTLINE_COLUMNS = 100_000
 _LEAST_OUTLINE_STEP = 16
 _LEVELS = 4096
@@ -76,10 +77,8 @@ def packed_signal(account: Account, budget: int) -> tuple[Json, str]:
 def _blocks_by_need(account: Account, count: int) -> Iterator[int]:
     """The examples and the two ends; the changes, the lanes taking turns; then the rarest lanes whole."""
     examples = [(pattern.example.start, pattern.example.stop) for pattern in account.patterns]
-    longest_first = [
-        sorted(spans, key=lambda span: span[0] - span[1])
-        for spans in (account.gaps, *(lane.spans for lane in sorted(account.lanes, key=lambda lane: lane.share)))
-    ]
+    rarest_first = sorted(account.lanes, key=lambda lane: lane.share)
+    longest_first = [longest_spans(account.gaps, MOST_GAPS), *(longest_spans(lane.spans) for lane in rarest_first)]
     in_turns = (span for turn in zip_longest(*longest_first) for span in turn if span)
     for span in chain(examples, [(account.start, account.stop)], in_turns):
         for place in span:

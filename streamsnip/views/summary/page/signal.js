@@ -1,6 +1,7 @@
 // Reads what packing.py wrote, and gives the lines to draw for any view. Places count samples.
 
 const SIGNAL_COLUMNS = 1000;
+const MOST_SAMPLES_DRAWN = 60_000;
 const unpackings = new WeakMap();
 
 async function inflated({ low, unit, codes }) {
@@ -54,7 +55,7 @@ export async function signalLines(account, from, to) {
     const shown = excerpts.filter((excerpt) => excerpt.stop > from && excerpt.start < to);
     return { lines: await Promise.all(shown.map(async (excerpt) => ({ ...excerpt, values: await unpacked(excerpt.values) }))), inOutline: [] };
   }
-  if (to - from >= signal.outline.step * SIGNAL_COLUMNS) {
+  if (to - from >= Math.max(signal.outline.step * SIGNAL_COLUMNS, MOST_SAMPLES_DRAWN)) {
     return { lines: [await outlineLine(account, from - start, to - start, to - from)], inOutline: [] };
   }
   const [lines, inOutline] = [[], []];

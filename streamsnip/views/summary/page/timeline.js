@@ -5,17 +5,10 @@ import { band, example, timeAxis, trace, valueSpan } from "../../common/static/c
 import { html } from "../../common/static/dom.js";
 import { signalLines, unpacked } from "./signal.js";
 
-const LANE_COLUMNS = 240;
+const LANE_COLUMNS = innerWidth < 700 ? 100 : 240;
 const WIDE_VIEW_EXAMPLES = 50;
 
-function zoneOffsets({ zone, offset }) {
-  if (!zone) return () => offset;
-  const format = new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
-  return (time) => {
-    const [, sign, hours = 0, minutes = 0] = format.format(1000 * time).match(/GMT(?:([+−-])(\d+):(\d+))?/);
-    return (sign === "+" ? 60 : -60) * (60 * hours + Number(minutes));
-  };
-}
+const zoneOffsets = ({ origin, step, offsets }) => (time) => (offsets.findLast(([from]) => origin + step * from <= time) ?? offsets[0])[1];
 
 /** The same places as `Timing.place` writes, so that the tables and the explorer agree. */
 function elapsedPlace(time) {
@@ -26,10 +19,10 @@ function elapsedPlace(time) {
 
 /** The account with what drawing it needs: its clock, and its stretches in order of time. */
 export function prepared(data) {
-  const { kind, origin, step } = data.clock;
+  const { kind, origin, step, telling } = data.clock;
   const clock = kind === "calendar" ? calendar(zoneOffsets(data.clock)) : kind === "elapsed" ? elapsed : sampleCount;
   const timeOf = (place) => origin + step * place;
-  const inWords = { calendar: clock.label, elapsed: elapsedPlace, samples: (time) => `sample ${clock.label(time)}` }[kind];
+  const inWords = { calendar: (time) => clock.label(time).slice(telling[0], telling[1] ?? undefined), elapsed: elapsedPlace, samples: (time) => `sample ${clock.label(time)}` }[kind];
   const stretches = data.lanes.flatMap((lane) => {
     const title = lane.example ? `Pattern ${lane.name}` : lane.name;
     return lane.spans.map(([from, to]) => ({ from, to, lane, title }));
@@ -76,17 +69,18 @@ function colouredPieces(account, line, stretches) {
 
 /** The signal from `from` to `to`. Its axis is never finer than the examples', where a flat line's noise would look alive. */
 export async function signalRow(account, from, to, ticks) {
+  const wide = to - from > WIDE_VIEW_EXAMPLES * account.length;
   const { lines, inOutline } = await signalLines(account, from, to);
   const stretches = overlapping(account.stretches, from, to);
   const pieces = lines.flatMap((line) => colouredPieces(account, line, stretches));
   const inView = lines.flatMap((line) => colouredPieces(account, line, [{ from, to, lane: {} }]));
   const [low, high] = account.lanes.find((lane) => lane.example && !lane.example.flat)?.example.axis ?? [0, 0];
   let span = valueSpan(inView, 0.6 * (high - low));
-  if (account.axis && to - from > WIDE_VIEW_EXAMPLES * account.length && span[1] - span[0] > account.axis[1] - account.axis[0]) span = account.axis;
+  if (account.axis && wide && span[1] - span[0] > account.axis[1] - account.axis[0]) span = account.axis;
   const shades = inOutline.map(([first, stop]) => ({ ...account.times(first, stop), colour: "#a9b1bc", title: "Outline only" }));
   const label = `The signal from ${account.place(from)} to ${account.place(to)}`;
   const element = trace({ lines: pieces, ...account.times(from, to), span, unit: account.unit, gaps: gapMarks(account, from, to), shades, ticks, label });
-  return { element, inOutline: inOutline.length > 0, empty: lines.length === 0 };
+  return { element, inOutline: inOutline.length > 0, empty: lines.length === 0 || (wide && !account.signal) };
 }
 
 /** Long spans as they are. Brief ones are pooled by column, paler the less of it they fill, so that they do not add up to a solid bar. */
@@ -99,7 +93,7 @@ function laneSpans(account, lane, from, to) {
     if (stop - first >= width) spans.push({ ...account.times(first, stop), colour: lane.colour });
     else filled.set(column, (filled.get(column) ?? 0) + (stop - first) / width);
   }
-  const opacity = (part) => (part > 0.75 ? "ff" : part > 0.35 ? "b0" : "70");
+  const opacity = (part) => (part > 0.75 ? "ff" : part > 0.35 ? "c0" : "88");
   const pooled = [...filled].map(([column, part]) => ({ ...account.times(from + column * width, from + (column + 1) * width), colour: lane.colour + opacity(part) }));
   return [...spans, ...pooled];
 }
@@ -123,8 +117,7 @@ export function patternRow(account, from, to) {
   const stretches = overlapping(account.stretches, from, to);
   const named = ({ from, to, lane, title }) => ({ ...account.times(from, to), colour: lane.colour, name: lane.example ? lane.name : "", title });
   // Where there are more stretches than a screen could show, each column goes to the one at its middle.
-  const columns = 4 * LANE_COLUMNS;
-  const columnAt = (place) => Math.round((columns * (place - from)) / (to - from));
+  const columnAt = (place) => Math.round((4 * LANE_COLUMNS * (place - from)) / (to - from));
   const shown = stretches.length > LANE_COLUMNS / 4 ? stretches.filter((each) => columnAt(each.to) > columnAt(each.from)) : stretches;
   return band({ spans: shown.map(named), ...account.times(from, to), label: "The patterns in view" });
 }
