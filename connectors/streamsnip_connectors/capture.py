@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
-from streamsnip_connectors.kafka.record import Record
+from streamsnip_connectors.kafka.record import Incomplete, Record
 
 FORMAT = "streamsnip.capture"
 VERSION = 1
@@ -46,6 +46,8 @@ class CaptureWriter:
             "headers": [(name, _text(content)) for name, content in record.headers],
             "value": _text(record.value),
         }
+        if isinstance(record.value, Incomplete):
+            line["incomplete"] = [record.value.why, record.value.size]
         self._line(line)
         self.count += 1
 
@@ -84,7 +86,7 @@ class Capture:
             newer = header["version"] > VERSION
             if not newer:
                 self.topic, self.partitions = str(header["topic"]), int(header["partitions"])
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             raise InputError(f"{path}, line 1: the capture's header is damaged") from error
         if newer:
             raise InputError(
@@ -102,7 +104,7 @@ class Capture:
                 content = json.loads(line)
                 ended = content == _END
                 record = None if ended else self._record(content)
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
                 raise InputError(f"{self.path}, line {number}: this is not a captured record") from None
             if record:
                 yield record
@@ -110,8 +112,14 @@ class Capture:
 
     def _record(self, line: dict[str, Any]) -> Record:
         place = (int(line["partition"]), int(line["offset"]), int(line["timestamp"]))
+        if not (0 <= place[0] < 2**31 and all(abs(number) < 2**63 for number in place)):
+            raise ValueError("beyond Kafka's numbers")
         headers = [(str(name), _bytes(content)) for name, content in line["headers"]]
-        return Record(self.topic, *place, _bytes(line["key"]), _bytes(line["value"]), headers)
+        value = _bytes(line["value"])
+        if "incomplete" in line:
+            why, size = line["incomplete"]
+            value = Incomplete(value or b"", str(why), int(size))
+        return Record(self.topic, *place, _bytes(line["key"]), value, headers)
 
     def _lines(self) -> Iterator[bytes]:
         with file_errors("read", self.path), gzip.open(self.path) as file:

@@ -10,7 +10,10 @@ from streamsnip.cli.main import main
 from streamsnip.messages import Chunk
 from streamsnip_connectors.capture import CaptureWriter
 from streamsnip_connectors.kafka.record import Record
+from testbed.hl7_messages import message as hl7_message
+from testbed.hl7_messages import waveform
 from testbed.programs import running
+from tests.stream.harness import signal
 
 PHASE = np.arange(3000) / 25
 VALUES = np.where(PHASE < 80, np.sin(2 * np.pi * PHASE), PHASE % 1) + np.random.default_rng(0).normal(0, 0.05, 3000)
@@ -76,6 +79,52 @@ def test_the_first_difference_is_named(file, saved, arguments, difference):
     assert difference.format(saved) in result.stderr
 
 
+def test_summaries_from_before_patterns_are_held_to_what_they_still_mean(file, saved):
+    found = summaries(saved.read_text())
+    for summary in found:
+        for added in ("patterns", "other", "other_spans", "skipped"):
+            del summary[added]
+        del summary["window"]["opened"]
+        summary["latest"] = {key: summary["latest"][key] for key in ("snippet", "flat", "level", "range", "typicality")}
+        summary["snippets"][0]["level"] += 1
+    saved.write_text("\n".join(map(json.dumps, found)))
+    assert replay(file, "--expect", saved).stdout == "Summaries as expected: 4.\n"
+    assert "snippets has 2 entries" in replay(file, "--expect", saved, "-k", 2).stderr
+
+
+@pytest.mark.parametrize("rate", [25, 360, 500])
+def test_find_and_replay_agree_when_given_the_same_length(tmp_path, rate):
+    values = signal(120, rate)
+    values[50 * rate : 53 * rate] = np.nan
+    np.savez(tmp_path / "bed.npz", ABP=values, fs=rate)
+    last = summaries(replay(tmp_path / "bed.npz", "-l", "4s").stdout)[-1]
+    found = json.loads(CliRunner().invoke(main, ["find", str(tmp_path / "bed.npz"), "-l", "4s", "--json"]).stdout)
+    assert found["decimation"] == last["decimation"]
+    assert (last["decimation"] > 1) == (rate > 25)
+    assert found["areas"] == pytest.approx(last["areas"])
+    for kind in ("snippets", "patterns"):
+        assert [(each["values"], each["coverage"]) for each in found[kind]] == [
+            (each["values"], pytest.approx(each["coverage"])) for each in last[kind]
+        ]
+
+
+def test_a_file_of_hl7_needs_no_settings_and_what_is_passed_over_is_told(tmp_path):
+    counts = np.rint(VALUES * 100).astype(int).reshape(-1, 25)
+    feed = [hl7_message(*waveform("II", block, 25), second=second) for second, block in enumerate(counts)]
+    (tmp_path / "ward.hl7").write_bytes(b"".join([*feed, hl7_message(kind="ORU^R40"), hl7_message("OBX|1|NA|27||1^2")]))
+    result = replay(tmp_path / "ward.hl7")
+    assert summaries(result.stdout)[-1]["areas"] == pytest.approx(find_snippets(counts.ravel(), 100).areas)
+    assert "Passed over: 1 alarm." in result.stderr
+    assert "Rejected line 965 (invalid): segment 5: the waveform '27' states no rate" in result.stderr
+
+
+def test_an_override_leaves_a_slow_channel_its_own_length(tmp_path):
+    np.savez(tmp_path / "trend.npz", HR=VALUES[:300], fs=1 / 60)
+    assert {
+        len(each["snippets"][0]["values"]) for each in summaries(replay(tmp_path / "trend.npz", "-k", 2).stdout)
+    } == {20}
+
+
 def test_numbers_are_held_to_the_tolerance_and_samples_are_not_shown(file, saved):
     found = summaries(saved.read_text())
     found[2]["snippets"][1]["values"][5] *= 1.0001
@@ -121,7 +170,7 @@ def test_a_capture_that_was_cut_off_is_replayed_up_to_the_cut(tmp_path, saved):
         for offset, value in enumerate(chunk_values()):
             writer.write(Record("input", 0, offset, 1000 * offset, b"bed", value, []))
     content = (tmp_path / "capture").read_bytes()
-    result = replay("-", input=content[: len(content) * 6 // 10])
+    result = replay("-", "--session", "recording", input=content[: len(content) * 6 // 10])
     assert summaries(result.stdout) == summaries(saved.read_text())[:2]
     assert "cut off" in result.stderr
     found = CliRunner().invoke(main, ["find", str(tmp_path / "capture"), "-l", "4s", "--json"])

@@ -1,5 +1,7 @@
 import gzip
 import json
+import random
+import re
 import stat
 
 import pytest
@@ -9,13 +11,14 @@ from hypothesis import strategies as st
 from streamsnip.errors import InputError
 from streamsnip_connectors import capture
 from streamsnip_connectors.capture import Capture, CaptureWriter, is_capture
-from streamsnip_connectors.kafka.record import Record
+from streamsnip_connectors.kafka.record import Incomplete, Record
 
 HEADER = {"format": "streamsnip.capture", "version": 1, "topic": "in", "partitions": 3}
 RECORDS = [Record("in", n % 3, n, 1000 + n, b"bed", b'{"values": [%d]}' % n**5, []) for n in range(12)]
 
 content = st.none() | st.binary() | st.text().map(str.encode) | st.just(b"\xed\xa0\xbd\xed\xb8\x80\xf0\x9f\x98\x80\x80")
 numbers = st.integers(0, 2**63 - 1)
+partitions = st.integers(0, 2**31 - 1)
 headers = st.lists(st.tuples(st.text(), content), max_size=2)
 
 
@@ -30,7 +33,7 @@ def write(path, records):
     return sizes
 
 
-@given(st.lists(st.builds(Record, st.just("in"), numbers, numbers, numbers, content, content, headers), max_size=4))
+@given(st.lists(st.builds(Record, st.just("in"), partitions, numbers, numbers, content, content, headers), max_size=4))
 def test_any_bytes_come_back_exactly(tmp_path_factory, records):
     path = tmp_path_factory.mktemp("capture") / "file"
     write(path, records)
@@ -95,3 +98,27 @@ def test_other_files_are_not_captures(tmp_path, data):
     (tmp_path / "file").write_bytes(data)
     assert not is_capture(tmp_path / "file")
     assert not is_capture(tmp_path)
+
+
+def test_a_damaged_capture_is_refused_or_read(tmp_path):
+    rounds = 600
+    with CaptureWriter(tmp_path / "good", "input", 2) as writer:
+        writer.write(Record("input", 1, 22, 333, b"bed", b"\xff{}", [("name", b"x")]))
+        writer.write(Record("input", 0, 23, 334, None, Incomplete(b"{", "it is too large", 99), []))
+    packed = (tmp_path / "good").read_bytes()
+    assert list(Capture(tmp_path / "good"))[1].value.size == 99
+    words = re.split(rb"([\[\]{},:\n] ?)", gzip.decompress(packed))
+    wrong = [b"", b"null", b"1e999", b"NaN", b"-1", b"9" * 400, b"[]", b"{}", b'"\\ud800"', b"\xff", b"[" * 5000]
+    chance, refused = random.Random(0), 0
+    for _ in range(rounds):
+        word, byte = chance.randrange(len(words)), chance.randrange(len(packed))
+        inside = gzip.compress(b"".join([*words[:word], chance.choice(wrong), *words[word + 1 :]]))
+        outside = packed[:byte] + chance.randbytes(1) + packed[byte + 1 :]
+        (tmp_path / "bad").write_bytes(chance.choice([inside, inside, outside, packed[:byte]]))
+        try:
+            for record in Capture(tmp_path / "bad"):
+                assert 0 <= record.partition < 2**31
+                assert all(abs(number) < 2**63 for number in (record.offset, record.timestamp))
+        except InputError:
+            refused += 1
+    assert 0.2 < refused / rounds < 1

@@ -1,20 +1,17 @@
 """JSON with one timestamped sample a message, under field names of the user's choosing."""
 
-from contextlib import suppress
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AliasChoices, AliasPath, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
-from streamsnip.messages import Label, Rate, Sample, parse_time
+from streamsnip.messages import Label, Rate, Sample
 from streamsnip.stream.decoding import Piece, rejection
 from streamsnip.stream.records import Cause, Rejected
 from streamsnip.stream.times import to_micros
+from streamsnip_connectors.feeds.epoch_times import time_of
 from streamsnip_connectors.feeds.names import checked_name, key_name
 from streamsnip_connectors.feeds.settings import SampleFeed
-
-_MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
-_LARGEST_TIME = 1e30
 
 
 def _not_boolean(number: object) -> object:
@@ -62,17 +59,7 @@ class SampleDecoder:
         return [Piece(source, channel, self._micros(reading.time), rate, values, unit, reading.session or None)]
 
     def _micros(self, time: object) -> int:
-        field, unit = self._settings.fields.time, self._settings.time_unit
-        if isinstance(time, str) and unit and ":" not in time:
-            with suppress(ValueError):
-                time = float(time)
-        if isinstance(time, str):
-            try:
-                return to_micros(parse_time(time))
-            except ValueError as error:
-                raise Rejected(Cause.INVALID, f"{field}: {error}") from None
-        if isinstance(time, bool) or not isinstance(time, int | float) or not abs(time) < _LARGEST_TIME:
-            raise Rejected(Cause.INVALID, f"{field}: must be an RFC 3339 time or a number since 1970")
-        if unit is None:
-            raise Rejected(Cause.INVALID, f"{field}: is a number; set feed.sample.time_unit to s, ms, us or ns")
-        return round(time * _MICROSECONDS[unit])
+        try:
+            return to_micros(time_of(time, self._settings.time_unit, "feed.sample.time_unit"))
+        except ValueError as error:
+            raise Rejected(Cause.INVALID, f"{self._settings.fields.time}: {error}") from None

@@ -1,11 +1,15 @@
 """What the input topic's messages look like."""
 
 from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from streamsnip.basics.settings import Duration, Settings, fold_names, lower_case
 from streamsnip.messages import FASTEST_RATE, SLOWEST_RATE, Label, Name, Rate
+from streamsnip.stream.decoding import FASTEST_NUMERIC
+
+TimeUnit = Annotated[Literal["s", "ms", "us", "ns"] | None, BeforeValidator(lower_case)]
 
 
 class ChannelFacts(Settings):
@@ -25,6 +29,10 @@ class ChannelFacts(Settings):
             raise ValueError("interval must be at most 11d")
         return self
 
+    @property
+    def own_rate(self) -> float | None:
+        return 1 / self.interval if self.interval else self.rate
+
 
 class _Feed(ChannelFacts):
     channels: dict[str, ChannelFacts] = Field(default_factory=dict)
@@ -33,12 +41,31 @@ class _Feed(ChannelFacts):
     _fold_names = field_validator("channels", mode="before")(fold_names)
 
     def rate_of(self, channel: str) -> float | None:
-        own = self.channels.get(channel.casefold())
-        facts = own if own and (own.rate or own.interval) else self
-        return 1 / facts.interval if facts.interval else facts.rate
+        return next(iter(self._rates_for(channel)), None)
+
+    def waveform_rate_of(self, channel: str) -> float | None:
+        return next((rate for rate in self._rates_for(channel) if rate > FASTEST_NUMERIC), None)
+
+    def numeric_rate_of(self, channel: str) -> float | None:
+        """A waveform and a numeric may share a name, so a configured rate is for the kind that it suits."""
+        return next((rate for rate in self._rates_for(channel) if rate <= FASTEST_NUMERIC), None)
+
+    @property
+    def reads_numerics(self) -> bool:
+        return any(map(self.numeric_rate_of, ("", *self.channels)))
 
     def unit_of(self, channel: str) -> str | None:
         return self.channels.get(channel.casefold(), self).unit or self.unit
+
+    def _rates_for(self, channel: str) -> list[float]:
+        return [rate for facts in (self.channels.get(channel.casefold(), self), self) if (rate := facts.own_rate)]
+
+
+class ChunkFeed(Settings):
+    """streamsnip's own JSON chunk."""
+
+    time_unit: TimeUnit = None
+    """The unit of a `start` that is a number since 1970."""
 
 
 class SampleFields(Settings):
@@ -61,25 +88,72 @@ class SampleFeed(_Feed):
     """The source of messages that name none. Unless set, the record's key."""
     channel: Name | None = None
     """The channel of messages that name none."""
-    time_unit: Annotated[Literal["s", "ms", "us", "ns"] | None, BeforeValidator(lower_case)] = None
+    time_unit: TimeUnit = None
     """The unit of times that are numbers since 1970."""
 
 
 class FhirFeed(_Feed):
-    """FHIR R4 or R5 Observations with SampledData."""
+    """FHIR R4 or R5 Observations."""
 
     source: Annotated[Literal["device", "key", "subject"], BeforeValidator(lower_case)] = "device"
-    """What names the source. Where it is absent, the next in this list does."""
+    """What names the source. Where there is no device, the record's key does."""
+
+
+def _as_list(given: object) -> object:
+    if isinstance(given, str):
+        return given.strip("[] ").split(",")
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("must be the name of a time zone, like Europe/London or UTC") from None
+    return name
+
+
+class _Counts(ChannelFacts):
+    invalid: Annotated[tuple[float, ...], BeforeValidator(_as_list)] = ()
+    """Values that mean "no measurement", as they are sent, beside those that the sender names."""
+
+
+class Hl7Channel(_Counts):
+    name: Name | None = None
+    """What to call a channel that the sender only numbers."""
+    scale: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """The units in one count, for a waveform that does not say."""
+    ignore: bool = False
+
+
+class Hl7Feed(_Feed, _Counts):
+    """HL7 version 2 results, ORU^R01."""
+
+    channels: dict[str, Hl7Channel] = Field(default_factory=dict)  # type: ignore[assignment]
+    """By the name in OBX-3, in any letter case."""
+    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    """The zone of times that have none."""
+
+    def facts_of(self, channel: str) -> Hl7Channel:
+        own = self.channels.get(channel.casefold(), _UNLISTED)
+        if not (self.unit or self.invalid):
+            return own
+        return own.model_copy(update={"unit": own.unit or self.unit, "invalid": own.invalid + self.invalid})
+
+
+_UNLISTED = Hl7Channel()
 
 
 class FeedSettings(Settings):
-    format: Annotated[Literal["chunk", "fhir", "sample"], BeforeValidator(lower_case)] = "chunk"
+    format: Annotated[Literal["chunk", "fhir", "hl7", "sample"], BeforeValidator(lower_case)] = "chunk"
+    chunk: ChunkFeed = ChunkFeed()
     fhir: FhirFeed = FhirFeed()
+    hl7: Hl7Feed = Hl7Feed()
     sample: SampleFeed = SampleFeed()
 
     @model_validator(mode="after")
     def _nothing_unused(self) -> Self:
-        for name, defaults in (("fhir", FhirFeed()), ("sample", SampleFeed())):
-            if name != self.format and getattr(self, name).model_dump() != defaults.model_dump():
+        for name, field in type(self).model_fields.items():
+            if name not in ("format", self.format) and getattr(self, name).model_dump() != field.default.model_dump():
                 raise ValueError(f"{name} is set, but format is {self.format}; set format to {name}")
         return self

@@ -1,9 +1,9 @@
-"""streamsnip's own chunks, one a line or in a capture, as a recording with a channel for each stream."""
+"""A feed's saved messages, in a text file or a capture, as a recording with a channel for each stream."""
 
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -15,15 +15,17 @@ from streamsnip.basics.arrays import Samples
 from streamsnip.basics.runs import MAX_MISSING_SAMPLES
 from streamsnip.basics.settings import LONGEST_DURATION
 from streamsnip.errors import InputError
-from streamsnip.stream.decoding import Piece, decode_chunk
+from streamsnip.stream.decoding import FASTEST_NUMERIC, Ending, PartlyRead, Piece, decode_discharge
 from streamsnip.stream.records import Cause, Inbound, Rejected
 from streamsnip.stream.settings import ChannelSettings
 from streamsnip.stream.timeline.arrivals import Arrival
 from streamsnip.stream.timeline.outcomes import Dropped, Grew, Opened, Outcomes
 from streamsnip.stream.timeline.placing import Timeline
-from streamsnip.stream.times import to_datetime
+from streamsnip.stream.times import EARLIEST, LATEST, to_datetime
 from streamsnip_connectors.capture import Capture, is_capture
-from streamsnip_connectors.json_lines import numbered_lines
+from streamsnip_connectors.feeds import decoder_for
+from streamsnip_connectors.feeds.settings import FeedSettings
+from streamsnip_connectors.message_files import feed_of, numbered_messages
 from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
 from streamsnip_connectors.recordings.spool import Spool
 
@@ -38,6 +40,8 @@ class ChannelIdentity(NamedTuple):
     session: str | None
     rate: float
     unit: str | None
+    discharges: int
+    """How many the source had before it."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,7 @@ class ChunkRecording(Recording):
         with ExitStack() as cleanup:
             self._spool = cleanup.enter_context(closing(Spool()))
             stored: defaultdict[ChannelIdentity, array[int]] = defaultdict(lambda: array("q"))
-            for piece in _pieces(path, name):
-                stream = ChannelIdentity(piece.source, piece.channel, piece.session, piece.rate, piece.unit)
+            for stream, piece in _identified(_decoded(path, name, hints.feed)):
                 stored[stream].extend((piece.start, self._spool.rows, len(piece.values)))
                 self._spool.append(piece.values)
             parts = [
@@ -81,17 +84,48 @@ class ChunkRecording(Recording):
         return values
 
 
-def _pieces(path: Path, name: str) -> Iterator[Piece]:
-    if is_capture(path):
-        for record in Capture(path):
-            with suppress(Rejected):  # a capture keeps what the daemon dead-letters
-                yield from decode_chunk(record.value or b"")
-        return
-    for number, line in numbered_lines(path, name):
+def _decoded(path: Path, name: str, feed: FeedSettings | None) -> Iterator[Piece | Ending]:
+    decoder = decoder_for(feed_of(path, name, feed))
+    captured = is_capture(path)
+    if captured:
+        messages = ((f"offset {each.offset}", each.value or b"", each.key) for each in Capture(path))
+    else:
+        messages = ((f"line {number}", value, None) for number, value in numbered_messages(path, name))
+    refusal, found = None, False
+    for place, value, key in messages:
         try:
-            yield from decode_chunk(line)
+            parts = [ending] if (ending := decode_discharge(value)) else decoder(value, key)
+            if not all(EARLIEST <= part.start <= part.end <= LATEST for part in parts if isinstance(part, Piece)):
+                raise Rejected(Cause.INVALID, "its samples do not lie between the years 100 and 9900")
+            found = found or bool(parts)
+            yield from parts
+            if isinstance(parts, PartlyRead):
+                raise Rejected(*parts.refusal)
         except Rejected as rejected:
-            raise InputError(f"{name}, line {number}: this is not a chunk: {rejected.detail}") from None
+            advice = " (give the settings with --feed-config)" if "feed." in rejected.detail and not feed else ""
+            refusal = refusal or InputError(f"{name}, {place}: {rejected.detail}{advice}")
+            if not captured:  # A capture keeps what the daemon dead-letters.
+                raise refusal from None
+    if refusal and not found:
+        raise refusal
+
+
+def _identified(parts: Iterator[Piece | Ending]) -> Iterator[tuple[ChannelIdentity, Piece]]:
+    discharges: Counter[str] = Counter()
+    present: dict[str, str | None] = {}
+    rates: dict[tuple[str, str], float] = {}
+    patients: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for part in parts:
+        source = part.source
+        if isinstance(part, Ending):
+            discharges[source] += part.session in (None, present.get(source))
+            continue
+        piece = part.on_grid_of(rates.get((source, part.channel), part.rate))
+        rates[source, piece.channel] = piece.rate
+        session = present[source] = piece.session
+        if session and piece.names_patient:  # A channel's name goes into reports.
+            session = patients[source].setdefault(session, f"patient {len(patients[source]) + 1}")
+        yield ChannelIdentity(source, piece.channel, session, piece.rate, piece.unit, discharges[source]), piece
 
 
 def _windows(stream: ChannelIdentity, stored: "array[int]", spool: Spool) -> list[Placed]:
@@ -109,6 +143,7 @@ def _place(stream: ChannelIdentity, chunks: np.ndarray, spool: Spool, **settings
     def outcomes() -> Outcomes:
         for start, row, count in map(np.ndarray.tolist, chunks):
             piece = Piece(stream.source, stream.channel, start, stream.rate, spool.read(0, row, row + count))
+            piece.session = "file"  # With a session, missing samples do not close a window.
             yield from timeline.offer(Arrival(piece, Inbound(None, None, offset=row)))
         yield from timeline.flush()
 
@@ -137,7 +172,13 @@ def _length(placed: Placed) -> int:
 def _titles(streams: list[ChannelIdentity]) -> list[str]:
     """The channel's name, with the source if there are several, and the session where that tells two apart."""
     several = len({stream.source for stream in streams}) > 1
-    titles = [f"{stream.source}/{stream.channel}" if several else stream.channel for stream in streams]
+    waveforms = {(stream.source, stream.channel) for stream in streams if stream.rate > FASTEST_NUMERIC}
+    titles = [
+        (f"{stream.source}/" if several else "")
+        + stream.channel
+        + (" (numeric)" if stream.rate <= FASTEST_NUMERIC and stream[:2] in waveforms else "")
+        for stream in streams
+    ]
     counts = Counter(titles)
     return [
         f"{title}/{stream.session}" if counts[title] > 1 and stream.session else title

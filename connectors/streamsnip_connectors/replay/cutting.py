@@ -22,7 +22,8 @@ def cut_into_chunks(
     """The chunks of all spans, each at the moment its last sample was taken. Missing samples are sent as null."""
     rates = {channel: _rate_of(channel, recording) for channel in spans}
     starts = {
-        channel: (channel.start or UNDATED_START) + timedelta(seconds=span.start / rates[channel])
+        channel: (channel.start or UNDATED_START + timedelta(seconds=channel.delay))
+        + timedelta(seconds=span.start / rates[channel])
         for channel, span in spans.items()
     }
     names = Counter(channel.name for channel in recording.channels)

@@ -4,23 +4,27 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from pydantic import ValidationError
 from pydantic_core import from_json
 
 from streamsnip.errors import InputError
-from streamsnip.messages import LONGEST_NAME, Chunk
+from streamsnip.messages import LONGEST_NAME
+from streamsnip.stream.decoding import Piece
+from streamsnip.stream.times import to_datetime
+from streamsnip_connectors.feeds import FeedDecoder, unframed
 from streamsnip_connectors.replay.sending import Sending
 
 Sendings = Iterable[Sending]
 
 
-def opened(sendings: Sendings) -> Iterator[Sending]:
-    """With the fields of saved chunks ready for editing."""
+def opened(sendings: Sendings, decoder: FeedDecoder) -> Iterator[Sending]:
+    """With the fields of saved chunks and discharges ready for editing."""
     for sending in sendings:
         if isinstance(sending.content, bytes):
-            with suppress(ValidationError):
-                start = Chunk.model_validate_json(sending.content, strict=True).start
-                sending.content = from_json(sending.content) | {"start": start}
+            value = sending.content
+            for part in decoder.parts_in(value, sending.key):
+                with suppress(OverflowError):
+                    start = {"start": to_datetime(part.start)} if isinstance(part, Piece) else {}
+                    sending.content = from_json(unframed(value)) | start
         yield sending
 
 
@@ -39,7 +43,7 @@ def with_source(sendings: Sendings, source: str) -> Iterator[Sending]:
 def with_session(sendings: Sendings, session: str) -> Iterator[Sending]:
     """A chunk that has a session keeps it after the new one, so that a change of patient is still one."""
     for sending in sendings:
-        if isinstance(sending.content, dict):
+        if isinstance(sending.content, dict) and ("start" in sending.content or sending.content.get("session")):
             own = sending.content.get("session")
             sending = sending.with_fields(
                 session=f"{session}-{own[len(session) + 1 - LONGEST_NAME :]}" if own else session
@@ -62,7 +66,7 @@ def shifted_to_now(sendings: Sendings) -> Iterator[Sending]:
     """With the first chunk starting now, and the others as far from it as they were."""
     shift = None
     for sending in sendings:
-        if isinstance(sending.content, dict):
+        if isinstance(sending.content, dict) and "start" in sending.content:
             if shift is None:
                 shift = datetime.now(UTC).replace(microsecond=0) - sending.content["start"]
             sending = shifted(sending, shift)
@@ -70,7 +74,7 @@ def shifted_to_now(sendings: Sendings) -> Iterator[Sending]:
 
 
 def shifted(sending: Sending, shift: timedelta) -> Sending:
-    if isinstance(sending.content, dict):
+    if isinstance(sending.content, dict) and "start" in sending.content:
         with suppress(OverflowError):  # a chunk stamped at the end of the calendar stays as absurd as it is
             return sending.with_fields(start=sending.content["start"] + shift)
     return sending

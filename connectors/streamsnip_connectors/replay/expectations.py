@@ -11,11 +11,13 @@ from pydantic_core import from_json
 
 from streamsnip.errors import InputError, StreamsnipError
 from streamsnip.messages import SummaryMessage
-from streamsnip_connectors.json_lines import numbered_lines
+from streamsnip_connectors.message_files import numbered_messages
 from streamsnip_connectors.recordings.spool import Shelf
 
 # Each run to Kafka has a session of its own, and the id is made from it.
-_NOT_COMPARED = {"id", "session"}
+_NOT_COMPARED: dict[str, Any] = {"id": True, "session": True}
+# In a file from before summaries had patterns, these were worked out by other rules.
+_REDEFINED_WITH_PATTERNS = {"snippets": {"__all__": {"level", "range", "variation_of"}}}
 _SUMMARY = SummaryMessage.model_fields["schema_"].default
 
 
@@ -31,7 +33,7 @@ class Expectations:
         self._shelf = Shelf()
         self._awaited: defaultdict[tuple[str, str], deque[tuple[int, slice]]] = defaultdict(deque)
         self.met = 0
-        for number, line in numbered_lines(path, str(path)):
+        for number, line in numbered_messages(path, str(path)):
             if summary := self._summary_in(line, number):
                 self._awaited[summary.source, summary.channel].append((number, self._shelf.put(line)))
         if not self._awaited:
@@ -45,7 +47,9 @@ class Expectations:
             raise Difference(f"{_name(found)} is not in {self._path}")
         number, place = awaited.popleft()
         expected = SummaryMessage.model_validate_json(self._shelf.get(place))
-        fields = [summary.model_dump(exclude=_NOT_COMPARED) for summary in (expected, found)]
+        # What was added to summaries since the file was saved cannot be held to it.
+        redefined = {} if "patterns" in expected.model_fields_set else _REDEFINED_WITH_PATTERNS
+        fields = [expected.model_dump(exclude=_NOT_COMPARED | redefined, exclude_unset=True), found.model_dump()]
         # A different window explains every other difference, so it is named first.
         ordered = {"window": fields[0]["window"]} | fields[0]
         if difference := next(self._differences(ordered, fields[1], ""), None):

@@ -1,14 +1,14 @@
-"""Files that already hold messages: captures, and JSON Lines. They are replayed as they are, bad messages too."""
+"""Files that already hold messages: captures, JSON and HL7. They are replayed as they are, bad messages too."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from streamsnip.errors import InputError
-from streamsnip.stream.decoding import Decoder, Piece
-from streamsnip.stream.records import Rejected
+from streamsnip.stream.decoding import Piece
 from streamsnip.stream.times import SECOND, to_datetime
 from streamsnip_connectors.capture import Capture
-from streamsnip_connectors.json_lines import numbered_lines
+from streamsnip_connectors.feeds import FeedDecoder
+from streamsnip_connectors.message_files import numbered_messages
 from streamsnip_connectors.recordings.spans import seconds_to
 from streamsnip_connectors.replay.sending import Sending
 
@@ -24,23 +24,23 @@ def captured(capture: Capture) -> Iterator[Sending]:
         yield Sending(at, record.key, record.value, record.offset, record.partition, record.timestamp, record.headers)
 
 
-def from_lines(path: Path, name: str, decoder: Decoder) -> Iterator[Sending]:
+def from_text(path: Path, name: str, decoder: FeedDecoder) -> Iterator[Sending]:
     """Keyed by source, and timed by each stream's own clock. Its jumps and long pauses are not waited out."""
     clocks: dict[tuple[str, str], tuple[int, float]] = {}
     now = 0.0
-    for number, line in numbered_lines(path, name):
-        key = None
-        for piece in _pieces(line, None, decoder)[:1]:
-            key, stream, span = piece.source.encode(), (piece.source, piece.channel), piece.end - piece.start
+    for number, line in numbered_messages(path, name):
+        parts = decoder.parts_in(line, None)
+        for piece in [part for part in parts if isinstance(part, Piece)][:1]:
+            stream, span = (piece.source, piece.channel), piece.end - piece.start
             end, at = clocks.get(stream, (piece.end, now))
             step = piece.end - end if abs(piece.end - end) <= max(_LONGEST_PAUSE, 2 * span) else span
             clocks[stream] = piece.end, at + step / SECOND
             now = max(now, at + step / SECOND)
-        yield Sending(now, key, line, offset=number)
+        yield Sending(now, parts[0].source.encode() if parts else None, line, offset=number)
 
 
 def selected(
-    sendings: Iterable[Sending], decoder: Decoder, channels: Collection[str], start: str | None, stop: str | None
+    sendings: Iterable[Sending], decoder: FeedDecoder, channels: Collection[str], start: str | None, stop: str | None
 ) -> Iterator[Sending]:
     """The whole messages that begin in the span and hold one of the channels."""
     wanted = {channel.strip().casefold() for channel in channels}
@@ -49,7 +49,7 @@ def selected(
     span: list[float] = []
     skipped = None
     for sending in sendings:
-        pieces = _pieces(sending.value, sending.key, decoder)
+        pieces = decoder.pieces_in(sending.value, sending.key)
         seen.update(piece.channel for piece in pieces)
         chosen = [piece for piece in pieces if not wanted or wanted & _names_of(piece)]
         matched.update(*map(_names_of, chosen))
@@ -71,10 +71,3 @@ def selected(
 def _names_of(piece: Piece) -> set[str]:
     """`abp` picks that channel of every bed, and `bed-1/abp`, as `find` lists it, that of one."""
     return {piece.channel.casefold(), f"{piece.source}/{piece.channel}".casefold()}
-
-
-def _pieces(value: bytes | None, key: bytes | None, decoder: Decoder) -> Sequence[Piece]:
-    try:
-        return decoder(value, key) if value else ()
-    except Rejected:
-        return ()

@@ -13,7 +13,7 @@ class Sending:
     """When a live feed would have sent it, in seconds from the first message."""
     key: bytes | None
     content: dict[str, Any] | bytes | None
-    """A chunk's fields, with `start` as a datetime, or bytes that are passed on as they are."""
+    """A chunk's fields, with `start` as a datetime; a discharge's; or bytes that are passed on as they are."""
     offset: int = 0
     partition: int | None = None
     timestamp: int = 0
@@ -25,7 +25,7 @@ class Sending:
 
     @property
     def stream(self) -> Hashable:
-        return (self.content["source"], self.content["channel"]) if isinstance(self.content, dict) else self.key
+        return (self.content["source"], self.content.get("channel")) if isinstance(self.content, dict) else self.key
 
     def with_fields(self, **fields: Any) -> Self:
         """A chunk with some fields changed. One with a new source goes wherever its new key takes it."""

@@ -1,5 +1,7 @@
 import json
 import os
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,8 @@ from streamsnip.stream.records import Rejected
 from streamsnip.stream.times import to_datetime
 from streamsnip_connectors.feeds import decoder_for
 from streamsnip_connectors.feeds.settings import FeedSettings
-from tests.stream.harness import RATE, Harness, at, chunks, encoded, run, signal
+from testbed.broker.plugin import unavailable
+from tests.stream.harness import RATE, Harness, at, chunks, encoded, run, signal, timeless
 
 
 def decoder(**settings):
@@ -56,12 +59,16 @@ def observations(values, start=0, patient="a"):
     ]
 
 
+def examples(release):
+    """The folder of HL7's own examples, which npm installs."""
+    package = f"hl7.fhir.{release}.examples"
+    folders = [Path(folder) / package for folder in os.environ.get("NODE_PATH", "").split(os.pathsep)]
+    return next(filter(Path.is_dir, folders), None) or unavailable(f"npm's {package} is not under NODE_PATH")
+
+
 @pytest.mark.parametrize("release", ["r4", "r5"])
-def test_the_specifications_own_example(release):
-    folder = os.environ.get("STREAMSNIP_FHIR_EXAMPLES")
-    if not folder:
-        pytest.skip("set STREAMSNIP_FHIR_EXAMPLES to a folder with HL7's Observation-ekg.json under r4/ and r5/")
-    text = next((Path(folder) / release).rglob("Observation-ekg.json")).read_bytes()
+def test_the_specifications_own_waveforms(release):
+    text = (examples(release) / "Observation-ekg.json").read_bytes()
     pieces = decode(text)
     assert [piece.channel for piece in pieces] == [f"MDC_ECG_ELEC_POTL_{lead}" for lead in ("I", "II", "III")]
     for piece, component in zip(pieces, json.loads(text)["component"], strict=True):
@@ -70,19 +77,139 @@ def test_the_specifications_own_example(release):
         assert piece.values.tolist() == [int(n) * 1.612 + 2048 for n in component["valueSampledData"]["data"].split()]
 
 
+@pytest.mark.parametrize("release", ["r4", "r5"])
+def test_every_observation_and_bundle_of_the_specification_is_read_or_refused(release):
+    paths = [path for kind in ("Observation", "Bundle") for path in examples(release).glob(f"{kind}-*.json")]
+    read = {}
+    for path in (path for path in paths if path.stat().st_size < 1_000_000):
+        with suppress(Rejected):
+            read[path.stem] = [(p.values[0], p.unit) for p in decode(path.read_bytes(), b"bed", interval="1m")]
+    assert read["Observation-satO2"] == [(95, "%")]
+    assert len(read) >= 5
+
+
 def test_a_fhir_feed_gives_the_summaries_of_the_same_chunks():
     values = signal(30)
     harness = Harness(decoder()).feed(observations(values))
-    assert harness.summaries == run(chunks(values, session="Patient/a")).summaries != []
+    assert list(map(timeless, harness.summaries)) == list(map(timeless, run(chunks(values)).summaries)) != []
 
 
 def test_a_change_of_subject_is_a_new_session_and_a_patient_may_come_back():
     values = signal(20)
-    late = observations(values, 40)[:1]
+    late = observations(values, 10)[:1]
     feed = observations(values) + observations(values, 20, "b") + late + observations(values, 3600)
     harness = Harness(decoder()).feed(feed)
-    assert [summary.session[-1] for summary in harness.summaries] == list("aabbaa")
+    sessions = [summary.session for summary in harness.summaries]
+    assert (len(sessions), sessions[0] != sessions[2] != sessions[4]) == (6, True)
     assert (harness.closings, harness.causes) == (["new_session"] * 2, ["closed_session"])
+
+
+RECORD_NUMBER = {"system": "http://ward.example/mrn", "value": "MRN0012345"}
+
+
+def by_uuid(role, kind, **entry):
+    def rewritten(resource, number):
+        url = f"urn:uuid:00000000-0000-4000-8000-{number:012}"
+        identifiers = [
+            {"use": "temp", "value": f"t{number}"},
+            {"value": "bed-1"} if role == "device" else RECORD_NUMBER,
+        ]
+        target = {"resourceType": kind, "id": url[9:], "identifier": identifiers[:: -1 if number % 2 else 1]}
+        entries = [{"resource": resource | {role: {"reference": url}}}, {"fullUrl": url, "resource": target, **entry}]
+        return {"resourceType": "Bundle", "entry": entries}
+
+    return rewritten
+
+
+def patient_by_turns(resource, number):
+    """Every way to name a patient by an identifier."""
+    subjects = [
+        {"reference": "Patient?identifier=http://ward.example/mrn|MRN0012345"},
+        {"reference": "Patient?active=true&identifier=http%3A%2F%2Fward.example%2Fmrn%7CMRN0012345"},
+        {"identifier": RECORD_NUMBER},
+        {"reference": f"#p{number}"},
+    ]
+    if number % 5 == 4:
+        return by_uuid("subject", "Patient")(resource, number)
+    contained = [{"resourceType": "Patient", "id": f"p{number}", "identifier": [RECORD_NUMBER]}]
+    return resource | {"subject": subjects[number % 5], "contained": contained}
+
+
+def sometimes_absolute(resource, number):
+    server = "https://ward.example/fhir/" if number == 12 else ""
+    version = "/_history/2" if number > 10 else ""
+    names = {"subject": "Patient/MRN0012345", "device": "Device/bed-1"}
+    return resource | {role: {"reference": server + name + version} for role, name in names.items()}
+
+
+def beside_a_lead_without_data(resource, number):
+    silent = {"code": {"text": "II"}, "valueSampledData": {"origin": {"value": 0}, "period": 40, "dimensions": 1}}
+    return resource | {"component": [silent]}
+
+
+def with_one_sparse_message(resource, number):
+    step, sampled = 10 if number == 12 else 1, resource["valueSampledData"]
+    offsets, data = " ".join(map(str, range(0, 1000, 40 * step))), " ".join(sampled["data"].split()[::step])
+    return resource | {"valueSampledData": r5(offsets=offsets, data=data, origin={"value": 0})["valueSampledData"]}
+
+
+@pytest.mark.parametrize(
+    "rewritten",
+    [
+        by_uuid("subject", "Patient"),
+        by_uuid("subject", "Patient", request={"method": "PUT", "url": "Patient/MRN0012345"}),
+        by_uuid("device", "Device", request={"method": "POST", "ifNoneExist": "identifier=bed-1"}),
+        patient_by_turns,
+        sometimes_absolute,
+        beside_a_lead_without_data,
+        with_one_sparse_message,
+        lambda resource, number: bundle({"resourceType": "MessageHeader"}, bundle(bundle(resource))),
+    ],
+)
+def test_one_patient_in_one_bed_is_one_window_and_is_not_named(rewritten):
+    feed = [rewritten(resource, number) for number, resource in enumerate(observations(signal(31), 0, "MRN0012345"))]
+    harness = Harness(decoder()).feed(feed)
+    assert (len(harness.summaries), harness.closings, harness.causes) == (3, [], [])
+    assert len({(summary.source, summary.session, summary.window.start) for summary in harness.summaries}) == 1
+    assert not any(b"MRN" in output.key + output.value for output in harness.outputs)
+
+
+def test_a_leap_second_is_read():
+    (piece,) = decode(observation(effectiveDateTime="2016-12-31T23:59:60Z"))
+    assert to_datetime(piece.start).isoformat() in ("2017-01-01T00:00:00+00:00", "2016-12-31T23:59:59+00:00")
+
+
+def numeric(name, quantity, **fields):
+    return observation(valueSampledData=None, code={"text": name}, valueQuantity=quantity, **fields)
+
+
+def test_numerics_have_the_interval_of_the_settings():
+    pressures = [
+        {"code": {"text": "Systolic"}, "valueQuantity": {"value": 120, "code": "mm[Hg]"}},
+        {"code": {"text": "Mean"}, "valueQuantity": {"value": 20, "comparator": "<"}},
+        {"code": {"text": "Diastolic"}, "dataAbsentReason": {"text": "error"}},
+    ]
+    message = bundle(numeric("HR", {"value": 72, "unit": "bpm"}), numeric("BP", None, component=pressures))
+    rate, systolic, mean = decode(message, interval="5m", channels={"hr": {"interval": "1m"}})
+    assert (rate.channel, rate.rate, rate.unit, rate.values.tolist()) == ("HR", 1 / 60, "bpm", [72])
+    assert (systolic.rate, systolic.unit, systolic.values[0], np.isnan(mean.values[0])) == (
+        1 / 300,
+        "mm[Hg]",
+        120,
+        True,
+    )
+    assert [piece.channel for piece in decode(message, channels={"hr": {"interval": "1m"}})] == ["HR"]
+    assert decode(r5(offsets="0 8 16"), interval="1m")[0].rate == 125
+
+
+def test_one_a_minute_numerics_are_summarised_with_no_stream_settings():
+    harness = Harness(decoder(interval="1m"))
+    harness.options = {}
+    harness.restart().feed(
+        numeric("HR", {"value": value}, effectiveDateTime=at(60 * minute).isoformat())
+        for minute, value in enumerate(signal(12))
+    )
+    assert (bool(harness.summaries), harness.events("unusable_settings"), harness.causes) == (True, [], [])
 
 
 def test_factor_origin_marks_and_dimensions():
@@ -132,7 +259,7 @@ def test_observations_without_a_waveform_are_not_judged():
 
 @pytest.mark.parametrize(
     "bad",
-    [observation(status="cancelled"), observation({"data": None}), observation({"data": "x"}), observation(code=1)],
+    [observation(status="cancelled"), observation({"origin": {}}), observation({"data": "x"}), observation(code=1)],
 )
 def test_a_refused_entry_is_dead_lettered_and_the_others_are_used(bad):
     feed = observations(signal(20))
@@ -141,11 +268,11 @@ def test_a_refused_entry_is_dead_lettered_and_the_others_are_used(bad):
     assert [letter.detail[:9] for letter in harness.dead_letters] == ["entry 0: "] * 2
 
 
-def test_the_source_is_the_device_else_the_key_else_the_subject():
+def test_the_source_is_the_device_else_the_key_and_the_subject_only_if_asked():
     assert decode(observation(), b"key")[0].source == "bed-1"
     assert decode(observation(), b"key", source="key")[0].source == "key"
     assert decode(observation(device=None), b"key")[0].source == "key"
-    assert decode(observation(device=None))[0].source == "Patient/a"
+    assert decode(observation(), source="subject")[0].source == "Patient/a"
 
 
 def test_a_session_ignores_versions_and_does_not_spell_out_names():
@@ -167,13 +294,18 @@ def test_a_session_ignores_versions_and_does_not_spell_out_names():
         (b"[]", "object"),
         ({"resourceType": "Patient"}, "Observation or Bundle"),
         (observation(valueSampledData=None), "no Observation with valueSampledData"),
-        (bundle(*[observation({"data": "x"})] * 257), "more than 256"),
-        (bundle(*[observation({"data": "1 " * 200, "dimensions": 200})] * 2), "more than 256"),
+        (bundle(*[observation({"data": "x"})] * 2001), "more than 2,000"),
+        (bundle(*[observation({"data": "1 " * 200, "dimensions": 200})] * 11), "more than 2,000"),
+        (reduce(lambda inner, _: bundle(inner), range(9), observation()), "deep"),
+        (observation(modifierExtension=[{"url": "demo-mode"}]), "modifierExtension"),
+        (numeric("panel", None, component=[observation(modifierExtension=[{}])]), "modifierExtension"),
+        ({"resourceType": "Bundle", "entry": [{"resource": observation(), "modifierExtension": [{}]}]}, "modifier"),
+        (numeric("HR", {"value": 123.456}), "set how often they come in feed.fhir.interval"),
         (observation(status="entered-in-error"), "entered-in-error"),
         (observation(effectiveDateTime=None), "effectiveDateTime"),
         (observation(effectiveDateTime="2015"), "RFC 3339"),
         (observation(code={}), "channel"),
-        (observation(device=None, subject=None), "source"),
+        (observation(device=None), "feed.fhir.source to subject"),
         (observation(subject={"reference": "#patient"}), "contained"),
         (observation(component=[observation()]), "same name"),
         (observation({"data": "123.456 x"}), "decimals"),

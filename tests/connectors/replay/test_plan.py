@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from streamsnip.errors import InputError
-from streamsnip.messages import Chunk
+from streamsnip.messages import Chunk, Discharge
 from streamsnip_connectors.recordings import Hints
 from streamsnip_connectors.replay import cutting, pacing
 from streamsnip_connectors.replay.cutting import UNDATED_START
@@ -111,6 +111,16 @@ def test_a_new_session_keeps_patients_apart_and_bad_messages_bad(lines):
     first, bad, third, *_ = (sending.value for sending in sent(lines, session="run"))
     assert (json.loads(first)["session"], json.loads(first)["extra"]) == ("run-p1", 7)
     assert (bad, json.loads(third)["session"]) == (b"not json", "run")
+
+
+def test_a_discharge_is_edited_with_its_chunks_so_that_it_cannot_end_a_real_beds_session(tmp_path):
+    discharges = [Discharge(source="b", session="p1"), Discharge(source="b")]
+    (tmp_path / "saved.jsonl").write_bytes(b"\n".join(each.to_bytes() for each in discharges))
+    edited = sent(tmp_path / "saved.jsonl", source="x", session="run", now=True, disturbances=Disturbances(jitter=1))
+    assert [Discharge.model_validate_json(sending.value) for sending in edited] == [
+        Discharge(source="x", session="run-p1"),
+        Discharge(source="x"),
+    ]
 
 
 def test_saved_messages_can_be_selected(lines):

@@ -53,8 +53,8 @@ def command(
 ) -> None:
     """Replay a recording through the daemon's loop, or into Kafka.
 
-    FILE is any recording that `find` reads, or a capture made by `record`. With no broker, the summaries and events
-    are printed as JSON Lines. All channels are replayed unless some are chosen.
+    FILE is any recording that `find` reads, a file of JSON or HL7 messages, or a capture made by `record`. With no
+    broker, the summaries and events are printed as JSON Lines. All channels are replayed unless some are chosen.
 
     \b
       streamsnip replay mitdb/207 --channel MLII > summaries.jsonl
@@ -67,7 +67,7 @@ def command(
         raise click.UsageError("give --session or --keep-sessions, not both")
 
     from streamsnip.cli.commands.replay.outlets import run_here, send_to_kafka
-    from streamsnip_connectors.feeds import decoder_for
+    from streamsnip.views.common.wording import printable
     from streamsnip_connectors.replay.expectations import Expectations
     from streamsnip_connectors.replay.pacing import paced
     from streamsnip_connectors.replay.plan import Replay
@@ -75,10 +75,14 @@ def command(
     settings, plan = overrides.applied_to(config.streams), options.plan(reading)
     with ExitStack() as cleanup:
         expectations = cleanup.enter_context(closing(Expectations(expect, tolerance))) if expect else None
-        replay = Replay(file, cleanup, decoder_for(config.feed))
+        replay = Replay(file, cleanup, plan.hints.feed or config.feed)
         if to_kafka and replay.holds_chunks and not (plan.session or keep_sessions):
             plan = replace(plan, session=f"replay-{secrets.token_hex(4)}")
+        elif not (to_kafka or replay.holds_messages or plan.session):
+            plan = replace(plan, session="recording")  # It is one patient's, so a long gap must not close the window.
         sendings = replay.sendings(plan)
+        for remark in replay.remarks:
+            click.echo(printable(remark), err=True)
         stop = cleanup.enter_context(stop_on_signals())
         if to_kafka:
             send_to_kafka(paced(sendings, speed, stop), config, replay, plan.session)

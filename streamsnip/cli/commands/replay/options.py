@@ -87,7 +87,7 @@ replay_options = option_group(
     ReplayOptions,
     click.option("--chunk", type=DURATION, default="1s", help="How much of a recording goes in one message."),
     click.option("--source", callback=_label, help="The bed's name.  [default: the file's]"),
-    click.option("--session", callback=_label, help="The session.  [default: a new one with --to-kafka, else none]"),
+    click.option("--session", callback=_label, help="The session.  [default: a new one with --to-kafka]"),
     click.option("--beds", type=click.IntRange(1, 10_000), default=1, help="Send every chunk from this many beds."),
     click.option("--now", is_flag=True, help="Shift all times so that the first is now."),
     click.option("--jitter", type=DURATION, help="Move each timestamp by up to this much, either way."),
@@ -119,8 +119,8 @@ class Overrides:
 
         if not self.given:
             return settings
-        fields = settings.model_dump() | self.given
-        fields["channels"] = {name: channel | self.given for name, channel in fields["channels"].items()}
+        fields = settings.model_dump(exclude_unset=True) | self.given  # What is unset follows each channel's rate.
+        fields["channels"] = {name: channel | self.given for name, channel in fields.get("channels", {}).items()}
         try:
             return type(settings).model_validate(fields)
         except ValidationError as error:

@@ -11,6 +11,7 @@ from streamsnip.errors import InputError
 from streamsnip.stream.records import Inbound, Kind, Outbound
 from streamsnip.stream.settings import StreamSettings
 from streamsnip.views.common.wording import counted, printable
+from streamsnip_connectors.feeds import decoder_for
 from streamsnip_connectors.replay.expectations import Expectations
 from streamsnip_connectors.replay.plan import Replay
 from streamsnip_connectors.replay.sending import Sending
@@ -52,11 +53,13 @@ def run_here(
     topic = replay.capture.topic if replay.capture else ""
     records = (Inbound(s.key, s.value, topic, s.partition or 0, s.offset, s.timestamp) for s in sendings)
     # A capture ends where the live daemon stood, perhaps still waiting for an overdue chunk.
-    run_local(records, publish, settings, decoder=replay.decoder, stop=stop, finish=replay.capture is None)
+    decoder = decoder_for(replay.feed)  # One of its own, so that it counts each message once.
+    run_local(records, publish, settings, decoder=decoder, stop=stop, finish=replay.capture is None)
 
+    if decoder.passed_over:
+        click.echo(f"Passed over: {_tally(decoder.passed_over)}.", err=True)
     if causes:
-        by_cause = ", ".join(f"{count:,} {cause}" for cause, count in causes.most_common())
-        click.echo(f"Rejected {counted(causes.total(), 'message')}: {by_cause}.", err=True)
+        click.echo(f"Rejected {counted(causes.total(), 'message')}: {_tally(causes)}.", err=True)
     if stop.is_set():
         return
     if expectations:
@@ -69,12 +72,18 @@ def run_here(
         )
 
 
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.most_common())
+
+
 def send_to_kafka(sendings: Iterable[Sending], config: "Config", replay: Replay, session: str | None) -> None:
     from streamsnip_connectors.kafka.topics import ensure_topics
     from streamsnip_connectors.kafka.writer import Writer
 
     if config.feed.format != "chunk" and replay.holds_chunks:
         raise InputError(f"a recording is sent as chunks, which a daemon with feed.format {config.feed.format} rejects")
+    if config.feed.format != replay.feed.format:
+        raise InputError(f"the file holds HL7, which a daemon with feed.format {config.feed.format} rejects")
     topic, sent = config.kafka.topics.input, 0
     partitions = ensure_topics(config.kafka, ["input"])["input"]
     with Writer(config.kafka) as writer:

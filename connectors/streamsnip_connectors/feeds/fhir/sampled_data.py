@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from streamsnip.basics.arrays import Samples
-from streamsnip.messages import FASTEST_RATE, LARGEST_VALUE, SLOWEST_RATE
 from streamsnip.stream.records import Cause, Rejected
-from streamsnip_connectors.feeds.fhir_resources import SampledData
+from streamsnip_connectors.feeds.fhir.resources import SampledData
+from streamsnip_connectors.feeds.parts import UCUM_SECONDS, rate_from, scaled
 
-_UCUM_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _UNMEASURED = frozenset("ELUelu")  # Error, and below or above the limit of detection.
 _LONGEST_LEAD = 1e9
 
@@ -20,25 +19,29 @@ class Waveform(NamedTuple):
     rate: float
     values: Samples
     """A column for each dimension."""
+    rate_inferred: bool = False
 
 
-def read_waveform(sampled: SampledData, known_rate: float | None, room: int) -> Waveform:
-    """`known_rate` is for `offsets`, which state none. Holes in them may spread the data over `room` samples."""
-    points = _numbers(sampled.data, "data")
+def read_waveform(sampled: SampledData, fast_rate: float | None, any_rate: float | None, room: int) -> Waveform:
+    """The configured rates are for `offsets`, which state none. Holes may spread the data over `room` samples."""
+    points = _numbers(sampled.data or "", "data")
     if len(points) % sampled.dimensions:
         raise Rejected(Cause.INVALID, f"data: {len(points):,} points do not fill {sampled.dimensions} dimensions")
-    with np.errstate(over="ignore"):
-        values = (points * sampled.factor + sampled.origin.value).reshape(-1, sampled.dimensions)
-    if (np.abs(values) > LARGEST_VALUE).any():
-        raise Rejected(Cause.INVALID, "data: a value lies beyond ±1e100")
+    if sampled.origin.value is None:
+        raise Rejected(Cause.INVALID, "origin.value: is needed to give the data its level")
+    values = scaled(points, sampled.factor, sampled.origin.value, "data").reshape(-1, sampled.dimensions)
     if sum(clock is not None for clock in (sampled.period, sampled.interval, sampled.offsets)) != 1:
         raise Rejected(Cause.INVALID, "SampledData needs exactly one of period (R4), interval and offsets (R5)")
-    unit = _UCUM_SECONDS.get("ms" if sampled.period else sampled.interval_unit or "")
+    unit = UCUM_SECONDS.get("ms" if sampled.period else sampled.interval_unit or "")
     if unit is None:
-        raise Rejected(Cause.INVALID, f"intervalUnit: must be one of {', '.join(_UCUM_SECONDS)}")
+        raise Rejected(Cause.INVALID, f"intervalUnit: must be one of {', '.join(UCUM_SECONDS)}")
     if step := sampled.period or sampled.interval:
-        return Waveform(0.0, _rate(step * unit), values)
-    return _spread(values, _numbers(sampled.offsets or "", "offsets") * unit, known_rate, room)
+        return Waveform(0.0, rate_from(step * unit), values)
+    with np.errstate(over="ignore", invalid="ignore"):
+        offsets = _numbers(sampled.offsets or "", "offsets") * unit
+        # An interval that is set for numerics says nothing of a waveform.
+        fits = any_rate and np.diff(offsets).min(initial=np.inf) * any_rate > 0.5
+    return _spread(values, offsets, fast_rate or (any_rate if fits else None), room)
 
 
 def _spread(values: Samples, offsets: Samples, rate: float | None, room: int) -> Waveform:
@@ -49,10 +52,11 @@ def _spread(values: Samples, offsets: Samples, rate: float | None, room: int) ->
         raise Rejected(Cause.INVALID, "offsets: must be numbers that rise, within 30 years")
     elapsed = offsets - offsets[0]
     uneven = Rejected(Cause.INVALID, "offsets: they show no one rate; set the channel's rate or interval in feed.fhir")
+    inferred = rate is None
     if rate is None:
         if len(offsets) == 1:
             raise uneven
-        rate = _rate(float(np.diff(offsets).min()))
+        rate = rate_from(float(np.diff(offsets).min()))
         if np.abs(elapsed * rate - np.rint(elapsed * rate)).max() > 1e-3:
             raise uneven
     slots = np.rint(elapsed * rate).astype(np.int64)
@@ -62,13 +66,7 @@ def _spread(values: Samples, offsets: Samples, rate: float | None, room: int) ->
         raise Rejected(Cause.TOO_LARGE, "offsets: their holes would make too many missing samples")
     grid = np.full((slots[-1] + 1, values.shape[1]), np.nan)
     grid[slots] = values
-    return Waveform(float(offsets[0]), rate, grid)
-
-
-def _rate(step: float) -> float:
-    if not 1 / FASTEST_RATE <= step <= 1 / SLOWEST_RATE:
-        raise Rejected(Cause.INVALID, "the time between samples must be between 10 µs and 11 days")
-    return float(f"{1 / step:.10g}")  # So that 8 ms is 125 Hz and not 124.99999999999999.
+    return Waveform(float(offsets[0]), rate, grid, inferred)
 
 
 def _numbers(text: str, place: str) -> Samples:
