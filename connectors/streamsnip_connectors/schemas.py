@@ -9,7 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaV
 from pydantic_core import core_schema
 
 from streamsnip.job_messages import JobOrder, JobReport
-from streamsnip.messages import Chunk, EventMessage, SummaryMessage
+from streamsnip.messages import Chunk, Discharge, EventMessage, SummaryMessage
 from streamsnip.stream.records import Cause
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
@@ -32,10 +32,21 @@ class _Contract:
 _STREAM_KEY = "source/channel"
 CONTRACTS = {
     "chunk": _Contract("input", Chunk, True, "Consecutive samples of one stream.", "The source."),
-    "summary": _Contract("snippets", SummaryMessage, False, "The snippets of one stream's window.", _STREAM_KEY),
+    "discharge": _Contract("input", Discharge, True, "Ends a source's session.", "The source."),
+    "summary": _Contract("snippets", SummaryMessage, False, "What one stream's window looks like.", _STREAM_KEY),
     "event": _Contract("events", EventMessage, False, "Something that happened to one stream.", _STREAM_KEY),
     "job-order": _Contract("jobs", JobOrder, True, "Starts or cancels a mining job.", "The job's id."),
     "job-report": _Contract("results", JobReport, False, "How a mining job stands, or its result.", "The job's id."),
+}
+
+_TOPICS = {
+    "input": "Samples, in the configured feed.format: chunks as here, or FHIR, HL7 or single samples. And discharges.",
+    "snippets": "Every summary.",
+    "current": "Compacted: each live stream's newest summary, and a null value once its window has closed.",
+    "events": "Every event.",
+    "dead_letters": "The input that was refused.",
+    "jobs": "Orders for mining jobs.",
+    "results": "What became of them.",
 }
 
 _DEAD_LETTER = {
@@ -102,12 +113,19 @@ def asyncapi(kafka: KafkaSettings) -> dict[str, Any]:
         for name, contract in CONTRACTS.items()
     } | {"dead-letter": _DEAD_LETTER}
     routes = [(contract.role, name, contract.incoming) for name, contract in CONTRACTS.items()]
-    channels, operations = {}, {}
-    for role, name, incoming in [*routes, ("dead_letters", "dead-letter", False)]:
+    channels: dict[str, Any] = {
+        role: {"address": getattr(kafka.topics, role), "description": description, "messages": {}}
+        for role, description in _TOPICS.items()
+    }
+    operations = {}
+    for role, name, incoming in [*routes, ("current", "summary", False), ("dead_letters", "dead-letter", False)]:
         action = "receive" if incoming else "send"
-        reference = {"$ref": f"#/components/messages/{name}"}
-        channels[role] = {"address": getattr(kafka.topics, role), "messages": {name: reference}}
-        operations[f"{action}-{name}"] = {"action": action, "channel": {"$ref": f"#/channels/{role}"}}
+        channels[role]["messages"][name] = {"$ref": f"#/components/messages/{name}"}
+        operations[f"{action}-{role if role == 'current' else name}"] = {
+            "action": action,
+            "channel": {"$ref": f"#/channels/{role}"},
+            "messages": [{"$ref": f"#/channels/{role}/messages/{name}"}],
+        }
     return {
         "asyncapi": "3.0.0",
         "info": {

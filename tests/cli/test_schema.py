@@ -9,6 +9,7 @@ from jsonschema import Draft7Validator, Draft202012Validator
 from streamsnip.cli.commands.schema import NAMES
 from streamsnip.cli.main import main
 from streamsnip.job_messages import JobCancellation, JobProgress, JobRequest
+from streamsnip_connectors.kafka.settings import Topics
 from streamsnip_connectors.schemas import CONTRACTS
 from testbed.broker.plugin import unavailable
 from testbed.programs import output_of, program
@@ -17,6 +18,7 @@ from tests.example_messages import event, summary
 PUBLISHED = Path(__file__).parents[2] / "docs" / "schemas"
 EXAMPLES = [
     ("chunk", '{"source": "b", "channel": "c", "start": "2027-01-02T10:00:00Z", "rate": 1, "values": [null], "x": 1}'),
+    ("discharge", '{"schema": "streamsnip.discharge/1", "source": "b"}'),
     ("summary", summary().to_bytes()),
     ("event", event().to_bytes()),
     ("job-order", JobRequest(id="j", archive="a.csv", parameters={"lengths": [5]}).to_bytes()),
@@ -51,6 +53,10 @@ def test_both_forms_accept_a_message_and_refuse_a_broken_one(name, example):
     for validator in (Draft202012Validator(alone), Draft7Validator(within)):
         validator.validate(message)
         assert not validator.is_valid(message | {"source": 12, "id": 12})
+
+
+def test_every_topic_but_the_daemons_own_is_described():
+    assert set(json.loads(schema())["channels"]) == set(Topics.model_fields) - {"state", "sightings"}
 
 
 def test_the_document_names_this_sites_topics_and_no_secret():

@@ -12,7 +12,7 @@ from streamsnip.cli.options.service import config_options
 if TYPE_CHECKING:
     from streamsnip.config import Config
 
-NAMES = ("asyncapi", "chunk", "summary", "event", "job-order", "job-report")
+NAMES = ("asyncapi", "chunk", "discharge", "summary", "event", "job-order", "job-report")
 
 
 @click.command()
