@@ -9,6 +9,7 @@ from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import eventually, send
 from testbed.programs import running, write_config
+from tests.stream.harness import chunk, encoded
 
 
 @pytest.fixture
@@ -52,3 +53,14 @@ def test_a_missing_topic_leaves_no_file(kafka_settings, tmp_path):
     assert result.exit_code == 1
     assert "there is no topic" in result.stderr
     assert not (tmp_path / "capture").exists()
+
+
+def test_one_bed_is_recorded_by_its_name_or_else_its_key(kafka_settings, config, tmp_path):
+    topic, own, other = kafka_settings.topics.input, encoded(chunk(0, [1])), encoded(chunk(0, [1], source="bed-2"))
+    send(kafka_settings, topic, own, other, b"unreadable", key=b"gateway", partition=0)
+    send(kafka_settings, topic, b"its own", key=b"bed-1", partition=0)
+    assert (
+        "2 of other sources were left out"
+        in record(config, tmp_path / "one", "--until-end", "--source", "Bed-1").stderr
+    )
+    assert [saved.value for saved in Capture(tmp_path / "one")] == [own, b"its own"]

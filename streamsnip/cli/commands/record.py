@@ -23,9 +23,16 @@ FLUSH_SECONDS = 1.0
 @click.option("--from-now", is_flag=True, help="Begin with the next message.")
 @click.option("--until-end", is_flag=True, help="Stop at what is now the topic's end.")
 @click.option("--duration", type=DURATION, help="Stop after this long, like 10m.")
+@click.option("--source", "sources", multiple=True, metavar="NAME", help="Only this bed. Give it once for each.")
 @config_options
 def command(
-    file: Path, since: float | None, from_now: bool, until_end: bool, duration: float | None, config: "Config"
+    file: Path,
+    since: float | None,
+    from_now: bool,
+    until_end: bool,
+    duration: float | None,
+    sources: tuple[str, ...],
+    config: "Config",
 ) -> None:
     """Save the input topic, bad messages included, for `streamsnip replay`.
 
@@ -34,9 +41,12 @@ def command(
     """
     from streamsnip.views.common.wording import counted
     from streamsnip_connectors.capture import CaptureWriter
+    from streamsnip_connectors.feeds import decoder_for
     from streamsnip_connectors.kafka.reader import Reader, Start
+    from streamsnip_connectors.kafka.record import Incomplete
 
-    topic = config.kafka.topics.input
+    topic, decoder = config.kafka.topics.input, decoder_for(config.feed)
+    others = 0
     if from_now and (since or until_end):
         raise click.UsageError("--from-now goes with neither --since nor --until-end")
     start: Start = datetime.now(UTC) - timedelta(seconds=since) if since else "end" if from_now else "beginning"
@@ -51,6 +61,12 @@ def command(
             unflushed, notices = False, Notices(config.kafka.bootstrap)
             while not (stop.is_set() or (until_end and reader.caught_up)):
                 for record in reader.poll(0.2):
+                    if sources and not decoder.is_from(sources, record.value, record.key):
+                        others += 1
+                        continue
+                    if isinstance(record.value, Incomplete):
+                        place = f"partition {record.partition}, offset {record.offset}"
+                        click.echo(f"The record at {place} is saved only in part: {record.value.why}", err=True)
                     capture.write(record)
                     unflushed = True
                 now = time.monotonic()
@@ -62,4 +78,5 @@ def command(
                     break
     except OSError as error:
         raise StreamsnipError(f"cannot write {file}: {error.strerror}. What it holds so far is readable") from error
-    click.echo(f"Saved {counted(capture.count, 'message')} to {file}.", err=True)
+    left_out = f" {others:,} of other sources were left out." if others else ""
+    click.echo(f"Saved {counted(capture.count, 'message')} to {file}.{left_out}", err=True)
