@@ -1,107 +1,225 @@
-"""A recording whose channels are the columns of a table, whatever file the table came from."""
+"""A recording whose channels are the columns of a table, or are stacked in them, whatever file it came from."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamsnip.basics.arrays import Samples
 from streamsnip.basics.runs import Runs
-from streamsnip.basics.time_axis import Fault, measure_spacing, roundest_rate
+from streamsnip.basics.time_axis import Fault
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.column_roles import Axis, Column
+from streamsnip_connectors.recordings.axes import Axis, Column
+from streamsnip_connectors.recordings.column_roles import Roles, find_roles
+from streamsnip_connectors.recordings.placing import Placing, place_rows
 from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
 from streamsnip_connectors.recordings.spool import Spool
-
-MAX_COLUMNS = 2000
+from streamsnip_connectors.recordings.stacks import Stack, Stacks
+from streamsnip_connectors.recordings.text_times import TextTimes
+from streamsnip_connectors.tables.empty_rows import EmptyRows
+from streamsnip_connectors.tables.numbers import parse_number
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-@dataclass(frozen=True)
-class Rows:
-    """A block of rows: a column of `values` for each signal, and the axis column if there is one."""
+class Wanted(NamedTuple):
+    """The places of the columns to read."""
 
-    values: NDArray[np.float64]
-    times: NDArray[Any] | None = None
+    numbers: list[int]
+    times: int | None
+    texts: list[int]
+    empty_rows: EmptyRows
+    """What an empty row is: nothing where every row has a time, and a missing sample where only some have."""
+
+
+class Rows(NamedTuple):
+    """A block of the wanted columns. `numbers` has a column for each."""
+
+    numbers: NDArray[np.float64]
+    times: NDArray[Any] | None
+    texts: Sequence[NDArray[np.str_]]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table in some file. `rate` and `start`, in microseconds since 1970, are what the file says outside it."""
+
+    name: str
+    columns: Sequence[Column]
+    blocks: Callable[[Wanted], Iterable[Rows]]
+    fault: Fault
+    rate: float | None = None
+    start: int | None = None
+    stored: tuple[int, Callable[[int, int, int], Samples]] | None = None
+    """Where any rows can be read without parsing: their count, and a function of a place, a start and a stop."""
+    number: Callable[[str], float] | None = None
+    """Reads a cell of text. It raises `InputError`."""
+
+    def roles(self, hints: Hints) -> Roles:
+        return find_roles(self.name, self.columns, hints, self.rate or hints.rate)
 
 
 class ColumnRecording(Recording):
     """Parses the table once, into a spool, since rate and length are known only at its end."""
 
-    def __init__(
-        self,
-        name: str,
-        signals: Sequence[Column],
-        axis: Axis | None,
-        blocks: Iterable[Rows],
-        hints: Hints,
-        fault: Fault,
-    ) -> None:
-        if not signals:
-            raise InputError(f"{name} has no signals: no column of numbers, apart from times and row numbers")
-        if axis and axis.packed and not hints.rate:
-            raise fault(
-                0,
-                "the times seem to be clock times or dates written as plain numbers; write them like 13:05 or "
-                "2024-03-04, or give --rate to take the rows as evenly spaced",
+    def __init__(self, source: Source, hints: Hints) -> None:
+        self._source, self._hints, self._roles = source, hints, source.roles(hints)
+        if not self._roles.signals:
+            raise InputError(
+                f"{source.name} has no signals: no column of numbers, apart from times and row numbers; "
+                "if one of those is a signal, give --time-column none"
             )
-        with ExitStack() as cleanup, closing(Spool()) as times:
-            self._values = cleanup.enter_context(closing(Spool(len(signals))))
-            origin = None
-            for block in blocks:
-                self._values.append(block.values)
-                if block.times is not None and len(block.times):
-                    origin = block.times[0] if origin is None else origin
-                    with np.errstate(invalid="ignore"):  # an infinite time is refused with its row later on
-                        times.append((block.times - origin).astype(np.float64))
-
-            rate, start, self._runs = None, None, Runs.unbroken(self._values.rows)
-            if axis and not axis.packed and origin is not None:
-                rate, self._runs = _place_rows(times, float(origin), axis, hints, fault)
-                start = _date_at(origin, axis, fault)
-            channels = [
-                Channel(index, column.name or str(index + 1), column.unit, rate, start, self._runs.length)
-                for index, column in enumerate(signals)
-            ]
-            super().__init__(name, channels, hints)
+        self._axis, self._stamps = _time_axis(source, self._roles, hints)
+        self._stacks = Stacks(self._roles, source.name)
+        self._origin: Any = None
+        self._worded = [np.empty(0, np.intp)]
+        self._readers: list[Callable[[int, int], Samples]] = []
+        with ExitStack() as cleanup, closing(Spool()) as self._times:
+            if source.stored and not (self._axis or self._roles.counter or self._stacks.places):
+                count, stored = source.stored
+                self._stored = lambda index, start, stop: stored(self._roles.signals[index].place, start, stop)
+            else:
+                spool = cleanup.enter_context(closing(Spool(len(self._roles.signals) + bool(self._roles.counter))))
+                self._parse(spool)
+                count, self._stored = spool.rows, spool.read
+            stacks = self._stacks.found(np.concatenate(self._worded), source.fault)
+            every_time = self._times.read(0, 0, count) if len(stacks) > 1 and self._axis else None
+            channels = [channel for stack in stacks for channel in self._channels(stack, count, every_time)]
+            super().__init__(source.name, channels, hints)
+            if len(stacks) > 1:
+                self.advice = " (--channel-column none takes all rows as one signal)"
             self.resources.push(cleanup.pop_all())
 
     def _read(self, channel: Channel, start: int, stop: int) -> Samples:
-        return self._runs.read(partial(self._values.read, channel.index), start, stop)
+        return self._readers[channel.index](start, stop)
+
+    def _parse(self, spool: Spool) -> None:
+        roles, stamps = self._roles, self._stamps
+        numeric = [column.place for column in (*roles.signals, roles.counter) if column]
+        ordering = self._source.columns[self._axis.place] if self._axis else roles.counter
+        empty_rows: EmptyRows = "skip" if roles.names else "refuse"
+        if ordering:
+            empty_rows = "skip" if 2 * sum(map(bool, ordering.cells)) > len(ordering.cells) else "missing"
+        texts = self._stacks.places + (stamps.places if stamps else [])
+        # Among stacked signals, some may have words for values, like a rhythm's name.
+        as_text = roles.names and len(numeric) == 1 and (self._source.number or roles.signals[0].kind == "words")
+        if as_text:
+            numeric, texts = [], texts + numeric
+        wanted = Wanted(numeric, self._axis.place if self._axis and not stamps else None, texts, empty_rows)
+        for block in self._source.blocks(wanted):
+            spool.append(self._numbers(block.texts[-1], spool.rows) if as_text else block.numbers)
+            self._stacks.add(block.texts[: len(self._stacks.places)])
+            times = (
+                stamps.parse_some(block.texts[len(self._stacks.places) :][: len(stamps.places)])
+                if stamps
+                else block.times
+            )
+            if times is not None:
+                if self._origin is None and np.isfinite(times).any():
+                    self._origin = times[np.argmax(np.isfinite(times))]
+                with np.errstate(invalid="ignore"):  # an infinite time is refused with its row later on
+                    self._times.append((times - (self._origin or 0)).astype(np.float64))
+
+    def _numbers(self, cells: NDArray[np.str_], first_row: int) -> Samples:
+        """NaN for words, whose rows are noted."""
+        distinct, which = np.unique(np.strings.strip(cells), return_inverse=True)
+        values, read = np.full(len(distinct), np.nan), np.zeros(len(distinct), bool)
+        for place, cell in enumerate(distinct.tolist()):
+            with suppress(InputError):
+                values[place], read[place] = (self._source.number or partial(parse_number, decimal=None))(cell), True
+        self._worded.append(first_row + np.flatnonzero(~read[which]))
+        return values[which]
+
+    def _channels(self, stack: Stack, count: int, every_time: Samples | None) -> Iterator[Channel]:
+        """One for each column of signals. Where the table has several stacks, one that is wrong spoils no other."""
+        rows, refusal = stack.rows, stack.refusal
+        if rows is not None and every_time is not None:
+            rows = rows[np.argsort(every_time[rows], kind="stable")]  # a database exports its rows in any order
+        try:
+            placing, first = self._place(rows, count, every_time)
+            start = self._start(first, placing)
+        except InputError as error:
+            if rows is None:
+                raise
+            placing, first, start, refusal = Placing(Runs.unbroken(len(rows))), 0.0, None, str(error)
+        delay = first * (placing.seconds or 1.0) if np.isfinite(first) and not start else 0.0
+        signals, rate = self._roles.signals, placing.rate or self._source.rate
+        for index, column in enumerate(signals):
+            own = column.name or str(index + 1)
+            name, alias = own, None
+            if stack.name and len(signals) == 1 and self._roles.names:
+                name, alias = stack.name, own if rows is None else None
+            elif rows is not None:
+                name = f"{stack.name}/{own}"
+            self._readers.append(partial(placing.runs.read, partial(self._of_rows, index, rows)))
+            unit, length = stack.unit or column.unit, placing.runs.length
+            yield Channel(len(self._readers) - 1, name, unit, rate, start, length, delay, alias, refusal)
+
+    def _of_rows(self, index: int, rows: NDArray[np.intp] | None, start: int, stop: int) -> Samples:
+        if rows is None:
+            return self._stored(index, start, stop)
+        chosen = rows[start:stop]
+        return self._stored(index, int(chosen.min()), int(chosen.max()) + 1)[chosen - chosen.min()]
+
+    def _place(self, rows: NDArray[np.intp] | None, count: int, every_time: Samples | None) -> tuple[Placing, float]:
+        """Also the time of the first row, counted from the table's first."""
+        axis, count = self._axis, count if rows is None else len(rows)
+        has_counter = self._roles.counter is not None and rows is None
+        if not count or not (has_counter or (axis and not axis.packed)):
+            return Placing(Runs.unbroken(count)), 0.0
+
+        def fault(row: int, problem: str) -> InputError:
+            advice = " (--time-column picks other times, or none; --channel-column parts stacked signals)"
+            return self._source.fault(row if rows is None else int(rows[row]), problem + advice * (rows is None))
+
+        times: Callable[[], Iterable[Samples]] | None = None
+        if axis and not axis.packed:
+            whole = partial(self._times.blocks, 0, 0, count)
+            times = whole if rows is None or every_time is None else lambda: [every_time[rows]]
+        counts = self._stored(len(self._roles.signals), 0, count) if has_counter else None
+        rate = self._source.rate or self._hints.rate
+        placing = place_rows(times, counts, axis, float(self._origin or 0), rate, fault)
+        first = next(iter(times()))[:count] if times else np.zeros(1)
+        return placing, float(first[0] if rows is not None else _first_time(first, placing))
+
+    def _start(self, first: float, placing: Placing) -> datetime | None:
+        axis, origin = self._axis, self._origin
+        try:
+            if axis and axis.dated and axis.seconds and origin is not None:
+                ticks = round(axis.seconds * 1e9)
+                microseconds = int(origin) * ticks // 1000 + round((origin % 1 + first) * ticks / 1000)
+                return _EPOCH + timedelta(microseconds=microseconds)
+            if self._source.start is None or self._stamps:
+                return None
+            elapsed = (float(origin) + first) * axis.seconds if axis and axis.seconds and origin is not None else 0
+            return _EPOCH + timedelta(microseconds=self._source.start, seconds=elapsed)
+        except OverflowError:
+            raise self._source.fault(0, "the time is outside the years 1 to 9999") from None
 
 
-def _place_rows(times: Spool, origin: float, axis: Axis, hints: Hints, fault: Fault) -> tuple[float | None, Runs]:
+def _first_time(times: Samples, placing: Placing) -> float:
+    """Zero, unless the first rows have no time of their own."""
+    unstamped = int(np.argmax(np.isfinite(times)))
+    return -unstamped / (placing.rate * placing.seconds) if placing.rate and placing.seconds else 0.0
+
+
+def _time_axis(source: Source, roles: Roles, hints: Hints) -> tuple[Axis | None, TextTimes | None]:
+    axis, told = roles.axis, hints.rate or source.rate
+    if roles.stamps:
+        stamps = TextTimes({column.place: column.cells for column in roles.stamps}, hints.day_first, source.fault)
+        exact = axis and axis.seconds and not axis.assumed
+        if not (axis and exact and (stamps.repeat or (axis.dated and not stamps.axis.dated))):
+            return stamps.axis, stamps
+    if axis and axis.packed and not told:
+        raise source.fault(
+            0,
+            "the times seem to be clock times or dates written as plain numbers; write them like 13:05 or "
+            "2024-03-04, or give --rate to take the rows as evenly spaced",
+        )
     # The user's rate outranks a unit that the file only suggests.
-    seconds = None if axis.assumed and hints.rate else axis.seconds
-    told_step = 1 / (hints.rate * seconds) if hints.rate and seconds else None
-    column = partial(times.blocks, 0, 0, times.rows)
-    try:
-        spacing = measure_spacing(column, told_step, fault)
-    except InputError:
-        if seconds or not hints.rate:
-            raise
-        # The user says that the rows are evenly spaced, in a column whose unit is not known.
-        mean_step = float(times.read(0, times.rows - 1, times.rows)[0]) / max(1, times.rows - 1)
-        spacing = measure_spacing(column, mean_step if mean_step > 0 else 1.0, fault)
-    if not seconds or not spacing.step:
-        return None, spacing.runs
-    if spacing.step == told_step:
-        return hints.rate, spacing.runs
-    doubt = spacing.doubt + np.spacing(abs(origin)) / times.rows
-    return roundest_rate(spacing.step * seconds, doubt * seconds), spacing.runs
-
-
-def _date_at(origin: Any, axis: Axis, fault: Fault) -> datetime | None:
-    if not axis.dated or axis.seconds is None:
-        return None
-    ticks = round(axis.seconds * 1e9)
-    try:
-        return _EPOCH + timedelta(microseconds=int(origin) * ticks // 1000 + round(origin % 1 * ticks / 1000))
-    except OverflowError:
-        raise fault(0, "the time is outside the years 1 to 9999") from None
+    return replace(axis, seconds=None) if axis and axis.assumed and hints.rate else axis, None

@@ -1,122 +1,138 @@
 """Recordings in delimited text: a column for each channel, or one row of numbers."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from streamsnip.basics.time_axis import Fault
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.column_roles import Axis, Column, names_time, refuse_stacked_signals, split_roles
-from streamsnip_connectors.recordings.columns import MAX_COLUMNS, ColumnRecording, Rows
-from streamsnip_connectors.recordings.recording import Hints, Recording
-from streamsnip_connectors.recordings.text_times import TextTimes
+from streamsnip_connectors.recordings import preamble
+from streamsnip_connectors.recordings.axes import Column
+from streamsnip_connectors.recordings.columns import ColumnRecording, Rows, Source, Wanted
+from streamsnip_connectors.recordings.leading_rows import leading_details, refuse_doubtful_first_row
+from streamsnip_connectors.recordings.recording import MAX_CHANNELS, Hints, Recording
 from streamsnip_connectors.tables import Table, open_table
 from streamsnip_connectors.tables.blocks import column_blocks, row_blocks
 from streamsnip_connectors.tables.empty_rows import EmptyRows
-from streamsnip_connectors.tables.heading import is_dressed_number, is_word, split_unit
-from streamsnip_connectors.tables.numbers import is_missing, is_number, quoted
-from streamsnip_connectors.tables.times import has_clock, is_time
+from streamsnip_connectors.tables.heading import is_dressed_number, is_word
+from streamsnip_connectors.tables.numbers import is_missing, is_number, parse_number, quoted
+from streamsnip_connectors.tables.rows import ONE_COLUMN
+from streamsnip_connectors.tables.times import is_time
+from streamsnip_connectors.tables.titles import names_time, split_unit
 
 _REMARKS = re.compile(r"(note|comment|remark|annotation|event)s?", re.IGNORECASE)
 
 
 def read(path: Path, name: str, hints: Hints) -> Recording:
-    table = open_table(path, decimal=hints.decimal, name=name)
+    opened = partial(open_table, path, decimal=hints.decimal, name=name, is_detail=preamble.is_detail)
+    table = opened(header_row=hints.header_row, data_row=hints.data_row)
+    rate, start = preamble.stated_rate(table.preamble), preamble.stated_start(table.preamble, hints.day_first)
+    if hints.data_row:
+        rate = hints.rate or rate
+    elif leading := leading_details(table, hints):
+        table = opened(header_row=hints.header_row, data_row=leading.data_row)
+        rate, start = leading.rate or rate, leading.start or start
 
     def fault(row: int, problem: str) -> InputError:
         return table.error(table.line_of(row), problem)
 
     if len(table.top) == 1 and _is_one_series(table):
-        return _read_one_row(table, hints, fault)
-    if table.width > MAX_COLUMNS:
+        return ColumnRecording(replace(_one_row(table), rate=rate, start=start), hints)
+    if table.width > MAX_CHANNELS:
         raise table.error(
             table.top[0].line,
-            f"{table.width:,} columns, over {MAX_COLUMNS:,}; a recording is one row of numbers, or columns of them",
+            f"{table.width:,} columns, over {MAX_CHANNELS:,}; a recording is one row of numbers, or columns of them",
         )
-    cells = [[row.cells[place] if place < len(row.cells) else "" for row in table.top] for place in range(table.width)]
-    titled = zip(table.header or (), cells, strict=False)
-    refuse_stacked_signals(((title, column) for title, column in titled if _mostly(is_word, column)), fault)
-    stamped = [
-        place for place, column in enumerate(cells) if _mostly(is_time, column) and not _mostly(is_number, column)
-    ]
-    axis, signals = _roles(table, cells, stamped)
-    if len(stamped) == 1 and _is_one_day(cells[stamped[0]]):
-        stamped = []
-    if not (stamped or hints.rate or (axis and axis.seconds)):
-        _refuse_unread_times(table, cells)
-    times = TextTimes({place: cells[place] for place in stamped}, hints.day_first, fault) if stamped else None
-    if times and not (axis and axis.seconds and not axis.assumed and times.repeat):
-        return ColumnRecording(name, signals, times.axis, _rows(table, signals, None, times, hints), hints, fault)
-    return ColumnRecording(name, signals, axis, _rows(table, signals, axis, None, hints), hints, fault)
+    source = Source(
+        name,
+        _columns(table, hints),
+        partial(_blocks, table, hints),
+        fault,
+        rate,
+        start,
+        number=partial(parse_number, decimal=table.decimal),
+    )
+    roles = source.roles(hints)
+    if not (roles.stamps or rate or hints.rate or hints.time_column or (roles.axis and roles.axis.seconds)):
+        _refuse_unread_times(table, source)
+    recording = ColumnRecording(source, hints)
+    if not (hints.data_row or roles.stamps or roles.axis or roles.counter or roles.names):
+        refuse_doubtful_first_row(table, roles.signals, recording)
+    return recording
 
 
-def _rows(
-    table: Table, signals: list[Column], axis: Axis | None, times: TextTimes | None, hints: Hints
-) -> Iterator[Rows]:
-    places = [column.place for column in signals]
-    empty_rows: EmptyRows = "skip" if axis or times else hints.empty_rows or "refuse"
-    numeric = places + ([axis.place] if axis else [])
-    for block in column_blocks(table, numeric, times.places if times else (), empty_rows):
-        values = block.numbers[:, : len(places)]
-        yield Rows(values, times.parse(block.texts) if times else block.numbers[:, -1] if axis else None)
+def _blocks(table: Table, hints: Hints, wanted: Wanted) -> Iterator[Rows]:
+    empty_rows: EmptyRows = "skip" if wanted.empty_rows == "skip" else hints.empty_rows or wanted.empty_rows
+    timed = wanted.times is not None
+    numeric = wanted.numbers + ([] if wanted.times is None else [wanted.times])
+    for block in column_blocks(table, numeric, wanted.texts, empty_rows):
+        yield Rows(block.numbers[:, : len(wanted.numbers)], block.numbers[:, -1] if timed else None, block.texts)
 
 
-def _mostly(test: Callable[[str], bool], column: list[str]) -> bool:
-    filled = [cell for cell in column[:: max(1, len(column) // 40)] if not is_missing(cell)]
-    return 2 * sum(map(test, filled)) > len(filled)
+def _columns(table: Table, hints: Hints) -> list[Column]:
+    header = table.header
+    if header and table.separator == ONE_COLUMN and not hints.header_row and _is_last_detail(table):
+        header = None
+    width = len(header) if header else _filled_width(table)
+    names = header or preamble.stated_names(table.preamble, width) or []
+    units = table.units or preamble.stated_units(table.preamble, width) or []
+    columns = []
+    for place, title in enumerate([*names, *[""] * table.width][: table.width]):
+        cells = [row.cells[place] if place < len(row.cells) else "" for row in table.top]
+        name, unit = split_unit(title.strip("'"))
+        if place < len(units) and not is_missing(units[place]):
+            unit = units[place]
+        column = Column(place, name, unit, "words", cells, np.empty(0))
+        if _mostly(is_time, cells) and not _mostly(is_number, cells):
+            column = replace(column, kind="stamps")
+        elif _holds_numbers(name, cells):
+            top = [
+                table.number(cell, row.line) if is_number(cell) else math.nan
+                for cell, row in zip(cells, table.top, strict=True)
+            ]
+            column = replace(column, kind="numbers", top=np.array(top))
+        columns.append(column)
+    return columns
 
 
-def _roles(table: Table, cells: list[list[str]], stamped: list[int]) -> tuple[Axis | None, list[Column]]:
-    numeric = [
-        _column(table, place, column)
-        for place, column in enumerate(cells)
-        if place not in stamped and _holds_numbers(column) and not _awaits_remarks(table, place, column)
-    ]
-    # A column with no name and nothing at its top is a trailing separator, unless no other can be the signal.
-    filled = [column for column in numeric if column.name or any(cells[column.place])]
-    axis, signals = split_roles(numeric, has_time=bool(stamped))
-    if len(signals) > 1 or table.header:
-        axis_without, signals_without = split_roles(filled, has_time=bool(stamped))
-        if signals_without:
-            return axis_without, signals_without
-    return axis, signals
+def _filled_width(table: Table) -> int:
+    """Without the empty column that a separator at the end of each line makes."""
+    return table.width - (table.width > 1 and not any("".join(row.cells[table.width - 1 :][:1]) for row in table.top))
 
 
-def _holds_numbers(column: list[str]) -> bool:
-    filled = [cell for cell in column if not is_missing(cell)]
+def _is_last_detail(table: Table) -> bool:
+    """Whether what stands above a single column is one more line like `Lead,II`, below others of its kind."""
+    lines = [line for line in table.preamble if line.strip()]
+    pairs = [bool(re.search(r"\w[,;:=\t] ?\S", line)) for line in lines[-2:]]
+    return pairs == [True, True] and '"' not in lines[-1][:1]
+
+
+def _mostly(test: Callable[[str], bool], cells: list[str]) -> bool:
+    filled = [cell for cell in cells if not is_missing(cell)]
+    judged = filled[:: max(1, len(filled) // 40)]
+    return 2 * sum(map(test, judged)) > len(judged)
+
+
+def _holds_numbers(name: str, cells: list[str]) -> bool:
+    if _REMARKS.fullmatch(name) and all(map(is_missing, cells)):
+        return False  # its first note is further down
     # Values with a unit in each cell count too, so that they are refused rather than passed over for another column.
-    return not _mostly(is_word, filled) or (_mostly(is_dressed_number, filled) and len(set(filled)) > 5)
+    return not _mostly(is_word, cells) or (_mostly(is_dressed_number, cells) and len(set(cells)) > 5)
 
 
-def _awaits_remarks(table: Table, place: int, column: list[str]) -> bool:
-    """Whether this is a column for notes whose first is further down."""
-    return bool(table.header and _REMARKS.fullmatch(table.header[place])) and all(map(is_missing, column))
-
-
-def _column(table: Table, place: int, cells: list[str]) -> Column:
-    name, unit = split_unit(table.header[place].strip("'") if table.header else "")
-    if table.units and place < len(table.units) and not is_missing(table.units[place]):
-        unit = table.units[place]
-    top = np.array([table.number(cell, row.line) for cell, row in zip(cells, table.top, strict=True)])
-    return Column(place, name, unit, top)
-
-
-def _refuse_unread_times(table: Table, columns: list[list[str]]) -> None:
+def _refuse_unread_times(table: Table, source: Source) -> None:
     """Passing over a time column would hide its holes."""
-    for title, cells in zip(table.header or (), columns, strict=False):
-        if names_time(split_unit(title)[0]) and is_word(cells[0]) and len(set(cells)) > 1:
+    for column in source.columns:
+        if names_time(column.name) and is_word(column.cells[0]) and len(set(column.cells)) > 1:
             raise table.error(
                 table.top[0].line,
-                f"{quoted(cells[0])} is not a time in a known spelling; write it like 2024-03-04 13:05:06, "
+                f"{quoted(column.cells[0])} is not a time in a known spelling; write it like 2024-03-04 13:05:06, "
                 "or give --rate to take the rows as evenly spaced",
             )
-
-
-def _is_one_day(column: list[str]) -> bool:
-    """A date that every row repeats says when the recording was made, and nothing about its rows."""
-    return len(column) > 1 and len(set(column)) == 1 and not has_clock(column[0])
 
 
 def _is_one_series(table: Table) -> bool:
@@ -124,9 +140,12 @@ def _is_one_series(table: Table) -> bool:
     return len(cells) > 1 and (table.header is None or len(table.header) < len(cells))
 
 
-def _read_one_row(table: Table, hints: Hints, fault: Fault) -> Recording:
+def _one_row(table: Table) -> Source:
     first = table.top[0].cells[0]
     named = is_word(first) and not is_dressed_number(first)
-    name, unit = split_unit(first if named else "")
-    rows = (Rows(values[:, None]) for values in row_blocks(table, skip=int(named)))
-    return ColumnRecording(table.name, [Column(0, name, unit, np.empty(0))], None, rows, hints, fault)
+    column = Column(0, *split_unit(first if named else ""), "numbers", [], np.empty(0))
+
+    def blocks(_: Wanted) -> Iterator[Rows]:
+        return (Rows(values[:, None], None, ()) for values in row_blocks(table, skip=int(named)))
+
+    return Source(table.name, [column], blocks, lambda _, problem: table.error(table.top[0].line, problem))

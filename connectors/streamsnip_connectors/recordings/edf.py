@@ -7,7 +7,7 @@ handed the header with a few data records at a time, and the holes come from eac
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -42,6 +42,7 @@ class EdfRecording(Recording):
                     signal.sampling_frequency,
                     self._start_of(first),
                     self._runs[index].length,
+                    refusal=_calibration_fault(signal, name),
                 )
                 for index, signal in enumerate(first.signals)
             ]
@@ -62,14 +63,17 @@ class EdfRecording(Recording):
     def _read_header(self) -> None:
         """The few fields that say where the data records are."""
         with self._path.open("rb") as file:
-            fixed = file.read(256)
-            count = int(fixed[252:256])
-            self._header = fixed + file.read(256 * count)
+            fixed = _tidied(file.read(256), slice(244, 252))
+            count = _whole(fixed[252:256], "number of signals")
+            self._header = fixed + _tidied(file.read(256 * count), slice(104 * count, 136 * count))
+            if len(self._header) < 256 * (count + 1):
+                raise ValueError("its header is cut off")
             self._is_bdf = fixed.startswith(b"\xff")
             labels = [self._header[256 + 16 * index :][:16].strip() for index in range(count)]
-            sizes = [
-                int(self._header[256 + 216 * count + 8 * index :][:8]) * (2 + self._is_bdf) for index in range(count)
-            ]
+            counts = [self._header[256 + 216 * count + 8 * index :][:8] for index in range(count)]
+            sizes = [_whole(field, "number of samples in a record") * (2 + self._is_bdf) for field in counts]
+            if float(fixed[244:252]) <= 0 and not all(label.endswith(b"DF Annotations") for label in labels):
+                raise ValueError("its data records last 0 s, so it holds single readings and no evenly sampled signal")
             self._record_bytes = sum(sizes)
             self._records = (self._path.stat().st_size - len(self._header)) // self._record_bytes
             if 0 <= (declared := int(fixed[236:244])) < self._records:
@@ -94,8 +98,9 @@ class EdfRecording(Recording):
     def _runs_of(self, per_record: int, record_seconds: float) -> Runs:
         if not len(self._onsets):
             return Runs.unbroken(self._records * per_record)
-        starts = np.rint((self._onsets - self._onsets[0]) * per_record / record_seconds).astype(np.int64)
-        holes = np.diff(starts) - per_record
+        # A pause need not last a whole number of samples, so each is rounded on its own.
+        holes = np.rint((np.diff(self._onsets) / record_seconds - 1) * per_record).astype(np.int64)
+        starts = np.concatenate([[0], np.cumsum(holes + per_record)])
         if (holes < 0).any() or holes.sum() > MAX_MISSING_SAMPLES:
             raise ValueError(
                 f"its data records overlap, or lack more than {MAX_MISSING_SAMPLES:,} samples between them"
@@ -108,6 +113,30 @@ class EdfRecording(Recording):
             return datetime.combine(edf.startdate, edf.starttime, UTC)
         except (ValueError, IndexError, self._edfio.AnonymizedDateError):
             return None
+
+
+def _tidied(header: bytes, numbers: slice) -> bytes:
+    """Some devices pad fields with NUL, or write `numbers` with decimal commas. edfio takes neither."""
+    header = header.replace(b"\0", b" ")
+    return header[: numbers.start] + header[numbers].replace(b",", b".") + header[numbers.stop :]
+
+
+def _whole(field: bytes, what: str) -> int:
+    if not field.strip().isdigit():
+        raise ValueError(f"its header gives no {what}")
+    return int(field)
+
+
+def _calibration_fault(signal: Any, name: str) -> str | None:
+    """Where its limits give no scale, edfio returns the stored counts as if they were in the signal's unit."""
+    with suppress(ValueError):
+        if 0 < abs((signal.physical_max - signal.physical_min) * (signal.digital_max - signal.digital_min)) < np.inf:
+            return None
+    if not signal.physical_dimension:
+        return None  # counts, and called nothing else
+    return (
+        f"{name}: {signal.label!r} cannot be scaled to {signal.physical_dimension}: its limits are equal or no numbers"
+    )
 
 
 @contextmanager

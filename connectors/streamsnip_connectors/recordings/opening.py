@@ -11,6 +11,7 @@ from pathlib import Path
 
 from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
+from streamsnip_connectors.recordings.packed import is_packed, unpack
 from streamsnip_connectors.recordings.recording import Hints, Recording
 
 STANDARD_INPUT = "-"
@@ -19,6 +20,9 @@ _READER_BY_OPENING = {
     b"\x93NUMPY": "numpy_files",
     b"PAR1": "parquet",
     b"\xffBIOSEMI": "edf",
+    b"\x89HDF": "hdf5",
+    b"MATLAB 7.3": "hdf5",
+    b"MATLAB 5.0": "matlab",
 }
 _READER_BY_SUFFIX = {
     ".edf": "edf",
@@ -26,21 +30,25 @@ _READER_BY_SUFFIX = {
     ".npy": "numpy_files",
     ".npz": "numpy_files",
     ".parquet": "parquet",
+    ".xlsx": "workbooks",
+    ".xlsm": "workbooks",
+    ".mat": "matlab",
+    ".h5": "hdf5",
+    ".hdf5": "hdf5",
     ".jsonl": "chunk_lines",
     ".ndjson": "chunk_lines",
     ".json": "chunk_lines",
     ".hl7": "chunk_lines",
 }
 _ADVICE_BY_SUFFIX = {
-    ".xlsx": "save the sheet as CSV",
-    ".xls": "save the sheet as CSV",
-    ".ods": "save the sheet as CSV",
+    ".xls": "save the sheet as .xlsx or CSV",
+    ".ods": "save the sheet as .xlsx or CSV",
     ".dat": "a WFDB signal file needs its .hea file beside it",
-    ".mat": "a MATLAB file is read only as part of a WFDB record, with its .hea file beside it",
 }
-_EDF_OPENING = re.compile(rb"0 {7}.{160}(\d\d\.){2}..(\d\d\.){2}")
+_FORMATS = "export it as CSV, EDF, WFDB, Parquet, NumPy, MATLAB, HDF5 or Excel"
+_UTF16_OPENING = re.compile(rb"\xff\xfe|\xfe\xff|([\t-~]\0){8}|(\0[\t-~]){8}")
+_EDF_OPENING = re.compile(rb"0[ \0]{7}.{160}(\d\d\.){2}..(\d\d\.){2}")
 _MESSAGES_OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*((\[\s*)?\{|(MSH|FHS|BHS)\|)")
-_GZIP_OPENING = b"\x1f\x8b"
 _WFDB_SUFFIXES = (".hea", ".dat", ".mat", ".atr")
 
 
@@ -65,18 +73,20 @@ class Located:
 def open_recording(path: str | Path, hints: Hints | None = None) -> Recording:
     """Open a file of any supported format, or standard input for `-`. A WFDB record needs no extension."""
     with ExitStack() as cleanup:
-        recording = locate(path, cleanup).open(hints or Hints())
+        recording = locate(path, cleanup, hints.part if hints else None).open(hints or Hints())
         recording.resources.push(cleanup.pop_all())
         return recording
 
 
-def locate(path: str | Path, cleanup: ExitStack) -> Located:
-    """Find out what `path` is. A copy made of standard input lasts until `cleanup` closes."""
+def locate(path: str | Path, cleanup: ExitStack, part: str | None = None) -> Located:
+    """Find out what `path` is. What is unpacked, or copied from standard input, lasts until `cleanup` closes."""
     name = "standard input" if str(path) == STANDARD_INPUT else str(path)
     with file_errors("read", name):
         file = Path(path)
         if str(path) == STANDARD_INPUT or file.is_fifo():
             file = _saved_copy(file, cleanup)
+        if file.is_file() and _is_packed_recording(file):
+            file = unpack(file, _opening(file), name, part, cleanup)
         header = _wfdb_header(file)
         return Located(header, name, "wfdb_records") if header else Located(file, name, _reader_of(file, name))
 
@@ -100,22 +110,31 @@ def _wfdb_header(path: Path) -> Path | None:
     return next((header for header in candidates if header.is_file()), None)
 
 
-def _reader_of(path: Path, name: str) -> str:
+def _opening(path: Path) -> bytes:
     with path.open("rb") as file:
-        opening = file.read(256)
+        return file.read(256)
+
+
+def _is_packed_recording(path: Path) -> bool:
+    """Workbooks and NumPy's archives are zip files too, and a capture is read as it is."""
+    if path.suffix.lower() in (".npz", ".xlsx", ".xlsm", *_ADVICE_BY_SUFFIX) or not is_packed(_opening(path)):
+        return False
+    from streamsnip_connectors.capture import is_capture
+
+    return not is_capture(path)
+
+
+def _reader_of(path: Path, name: str) -> str:
+    opening, suffix = _opening(path), path.suffix.lower()
     if _EDF_OPENING.match(opening):
         return "edf"
-    if _MESSAGES_OPENING.match(opening):
-        return "chunk_lines"
-    if opening.startswith(_GZIP_OPENING):
-        from streamsnip_connectors.capture import is_capture
-
-        if not is_capture(path):
-            raise InputError(f"{name} is compressed; unpack it, or pipe it in: zcat FILE | streamsnip find -")
+    if _MESSAGES_OPENING.match(opening) or (opening.startswith(b"\x1f\x8b") and not _is_packed_recording(path)):
         return "chunk_lines"
     by_opening = (reader for magic, reader in _READER_BY_OPENING.items() if opening.startswith(magic))
-    if reader := _READER_BY_SUFFIX.get(path.suffix.lower()) or next(by_opening, None):
+    if reader := next(by_opening, None) or _READER_BY_SUFFIX.get(suffix):
         return reader
-    if path.suffix.lower() in _ADVICE_BY_SUFFIX and b"\0" in opening:
-        raise InputError(f"{name} cannot be read as it is: {_ADVICE_BY_SUFFIX[path.suffix.lower()]}")
+    if b"\0" in opening and not _UTF16_OPENING.match(opening):
+        raise InputError(
+            f"{name} is a binary file that cannot be read as it is: {_ADVICE_BY_SUFFIX.get(suffix, _FORMATS)}"
+        )
     return "delimited"

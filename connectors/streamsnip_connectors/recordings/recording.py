@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 BLOCK_SAMPLES = 1 << 20
 MAX_SAMPLES_AT_ONCE = 500_000_000
+MAX_CHANNELS = 2000
 _CHANNELS_LISTED = 40
 
 
@@ -74,6 +75,9 @@ class Channel:
 class Recording(ABC):
     """Channels that can be read piece by piece. Close it, or use it in a `with` block."""
 
+    advice = ""
+    """What to add when a channel must be chosen."""
+
     def __init__(self, name: str, channels: Sequence[Channel], hints: Hints) -> None:
         if not channels:
             raise InputError(f"{name} has no signals")
@@ -115,7 +119,9 @@ class Recording(ABC):
         if choice is None:
             if len(self.channels) == 1:
                 return self.channels[0]
-            raise InputError(f"{self.name} has several channels; pick one with --channel: {self._listing()}")
+            raise InputError(
+                f"{self.name} has several channels; pick one with --channel: {self._listing()}{self.advice}"
+            )
         wanted = choice.strip()
         matches = (
             [each for each in self.channels if each.name == wanted]
@@ -167,10 +173,15 @@ def delays_of(channels: Sequence[Channel]) -> list[float]:
 
 def _starting_at(start: datetime, channels: Sequence[Channel]) -> tuple[Channel, ...]:
     delays = delays_of(channels)
-    return tuple(
-        replace(channel, start=start + timedelta(seconds=delay))
-        for channel, delay in zip(channels, delays, strict=True)
-    )
+    try:
+        moved = tuple(
+            replace(each, start=start + timedelta(seconds=delay)) for each, delay in zip(channels, delays, strict=True)
+        )
+        for channel in moved:
+            channel.time_of(channel.length)
+    except OverflowError:
+        raise InputError("with this --start the recording would end after the year 9999") from None
+    return moved
 
 
 def _spellings(channel: Channel) -> set[str]:

@@ -46,7 +46,7 @@ def account_of(recording: str, channel: Channel, blocks: Iterable[Samples], offs
     count = missing = 0
     for block in blocks:
         count, missing = count + len(block), missing + len(block) - int(np.count_nonzero(np.isfinite(block)))
-    facts = [f"{count:,} samples", f"in {channel.unit}" if channel.unit else "no unit", _share_missing(missing, count)]
+    facts = [f"{count:,} samples", f"in {channel.unit}" if channel.unit else "no unit", share_missing(missing, count)]
     if channel.rate:
         pace = f"at {channel.rate:g} Hz" if channel.rate >= 1 else f"one every {format_duration(1 / channel.rate)}"
         facts[1:1] = [pace, f"lasting {format_duration(count / channel.rate)}"]
@@ -57,7 +57,7 @@ def account_of(recording: str, channel: Channel, blocks: Iterable[Samples], offs
     return f"Read {recording}, channel {channel.name!r}: {', '.join(facts)}."
 
 
-def _share_missing(missing: int, count: int) -> str:
+def share_missing(missing: int, count: int) -> str:
     if missing in (0, count):
         return "all missing" if missing else "none missing"
     share = missing / count

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from streamsnip.errors import InputError
+from streamsnip_connectors.tables.heading import is_unit
 from streamsnip_connectors.tables.numbers import (
     DECIMAL_ADVICE,
     decimal_mark_shown,
@@ -13,11 +14,13 @@ from streamsnip_connectors.tables.numbers import (
     reads_either_way,
 )
 from streamsnip_connectors.tables.rows import ONE_COLUMN, SPACES, Row, is_comment
+from streamsnip_connectors.tables.titles import names_units
 
 _QUOTED = re.compile(r'"[^"]*"')
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 _TWO_WHOLE_NUMBERS = re.compile(r"([+-]?\d+),(\d+)")
 _CELLS_JUDGED = 5000
+_ROWS_TO_TRUST = 20
 
 
 def find_separator(lines: list[str], decimal: str | None, name: str) -> str:
@@ -62,6 +65,13 @@ def find_decimal_mark(rows: list[Row], separator: str, name: str) -> str | None:
     shown = [mark for _, cell in cells if (mark := decimal_mark_shown(cell))]
     if shown:
         return max(".,", key=shown.count)
+    values = [cell for row in rows for cell in row.cells[:1] if len(row.cells) == 1 and is_number(cell)]
+    if (
+        len(values) >= _ROWS_TO_TRUST
+        and all("," in cell for cell in values)
+        and min(values)[0] == "-" != max(values)[0]
+    ):
+        return ","  # a signal that crosses zero would have values below a thousand too
     for line, cell in cells:
         # Files with semicolons come from countries that write 1.234 for a thousand and more.
         if reads_either_way(cell) and ("," in cell or separator == ";"):
@@ -80,17 +90,25 @@ def _separator_if_commas_are_in_doubt(texts: dict[int, str], decimal: str | None
     """Every line reads as one number, like `81,2`, but might be two."""
     lines = list(texts.values())
     first_value = next(index for index, text in enumerate(lines) if is_number(text))
-    if first_value and not _is_value(header := lines[first_value - 1]):
-        return "," if "," in header else ONE_COLUMN
+    pairs = [_TWO_WHOLE_NUMBERS.fullmatch(text) for text in lines[first_value:]]
+    firsts = [int(pair[1]) for pair in pairs if pair]
+    rising = len(firsts) > 4 and all(earlier < later for earlier, later in pairwise(firsts))
+    has_fractions = decimal != "." and any(len(pair[2]) > 1 and pair[2].startswith("0") for pair in pairs if pair)
+    if first_value and not _is_value(above := lines[first_value - 1]):
+        # Below other lines, `Unit,mV` may be the last of a device's details rather than a header.
+        key, _, value = above.partition(",")
+        may_be_detail = first_value > 1 and (
+            has_fractions or (key and is_unit(value.strip()) and not is_unit(key)) or names_units(key)
+        )
+        if "," not in above or rising or not may_be_detail:
+            return "," if "," in above else ONE_COLUMN
     if decimal == ",":
         return ONE_COLUMN
-    pairs = [_TWO_WHOLE_NUMBERS.fullmatch(text) for text in lines[first_value:]]
     if not all(pairs):
         return "," if all(text.count(",") > 1 for text in lines[first_value:]) else ONE_COLUMN
-    if any(len(pair[2]) > 1 and pair[2].startswith("0") for pair in pairs if pair):
+    if has_fractions:
         return ONE_COLUMN
-    firsts = [int(pair[1]) for pair in pairs if pair]
-    if decimal == "." or (len(firsts) > 4 and all(earlier < later for earlier, later in pairwise(firsts))):
+    if decimal == "." or rising:
         return ","
     raise InputError(
         f"{name}, line {list(texts)[first_value]}: {quoted(lines[first_value])} could be one number with a decimal "

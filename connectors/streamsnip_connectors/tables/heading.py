@@ -37,6 +37,10 @@ def is_word(cell: str) -> bool:
     return not (is_missing(cell) or is_number(cell) or is_time(cell))
 
 
+def is_unit(cell: str) -> bool:
+    return bool(_UNIT.fullmatch(cell))
+
+
 def is_dressed_number(cell: str) -> bool:
     """Whether `cell` is a value with something around it, like `about 81.2` or `81.2 mmHg`, rather than a name."""
     return bool(_DRESSED_NUMBER.fullmatch(cell))
@@ -64,6 +68,20 @@ def find_heading(rows: list[Row]) -> Heading:
     if is_title and any(sum(map(bool, cells)) > 1 for cells in table[len(above) :]):
         return Heading(None, None, len(above))
     return Heading(above[-1], None, len(above))
+
+
+def heading_at(rows: list[Row], header_row: int | None, data_row: int | None) -> Heading:
+    """The heading where the user gives the line of the header, 0 for none, or the line of the first data row."""
+    above = [row.cells for row in rows if row.line < (data_row or 0)]
+    if not header_row:
+        names = [row for row in rows[: len(above)] if _only_names(row.cells)]
+        found = find_heading(names + rows[len(above) :])
+        header = found.header if header_row is None and found.rows_above_data <= len(names) else None
+        return Heading(header, header and found.units, len(above) if data_row else found.rows_above_data)
+    header, *below = [row.cells for row in rows if row.line >= header_row]
+    has_units = bool(below) and _only_names(below[0]) and _are_units(below[0], header)
+    units = [cell.strip("()[]'") for cell in below[0]] if has_units else None
+    return Heading(header, units, len(above) if data_row else len(rows) - len(below) + has_units)
 
 
 def _first_plain_data_row(table: list[list[str]]) -> int:
@@ -98,7 +116,7 @@ def _only_dashes(cells: list[str]) -> bool:
 
 def _are_units(cells: list[str], header: list[str]) -> bool:
     filled = [cell.strip("'") for cell in cells if not is_missing(cell)]
-    known = sum(bool(_UNIT.fullmatch(cell)) for cell in filled)
+    known = sum(map(is_unit, filled))
     return sum(map(bool, header)) >= len(filled) and 2 * known >= len(filled)
 
 

@@ -1,9 +1,10 @@
 """Several signals stacked in one column of values, with another column that says which each row is of."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from streamsnip_connectors.tables.numbers import is_missing, is_number
+from streamsnip_connectors.tables.numbers import decimal_mark_shown, is_missing, is_number, parse_number
 from streamsnip_connectors.tables.times import is_time
 from streamsnip_connectors.tables.titles import bare, names_signals, names_units, names_value
 
@@ -23,17 +24,23 @@ def signal_column(
     """
     free = [place for place in range(len(tops)) if place not in keys and place not in taken]
     has_values = any(map(names_value, titles))
-    words = [place for place in free if _holds_words(tops[place])]
+    words = [place for place in free if _holds_words(tops[place]) and not names_value(titles[place])]
     # Whole numbers are as often samples as codes, so they count only beside a column with a title like `value`.
     codes = [place for place in free if has_values and _holds_codes(tops[place]) and not names_value(titles[place])]
-    titled = [place for place in words + codes if names_signals(titles[place])]
+    vague = {"name"} | ({"type"} if any(map(names_units, titles)) else set()) if has_values else set()
+    titled = [place for place in words + codes if names_signals(titles[place]) or bare(titles[place]) in vague]
+    numbers = [tops[place] for place in free if place not in words]
     varied = [place for place in words + codes if len(_names(tops[place])) > 1]
     moments = list(zip(*(tops[place] for place in keys), strict=True))
     candidates = (
         [place for place in titled if place in varied]
         or [place for place in varied if _tells_apart(tops[place], moments)]
         or titled
-        or [place for place in varied if has_values and place in words and _take_turns(tops[place])]
+        or [
+            place
+            for place in varied
+            if place in words and _take_turns(tops[place]) and (has_values or _parts_values(tops[place], numbers))
+        ]
         or [place for place in varied if has_values and names_units(titles[place])]
     )
     return min(candidates, key=lambda place: names_units(titles[place]), default=None)
@@ -73,3 +80,15 @@ def _tells_apart(cells: Cells, moments: Sequence[tuple[str, ...]]) -> bool:
 def _take_turns(cells: Cells) -> bool:
     """A state or a flag of quality lasts for many rows. The names of signals change all the time."""
     return _recur(cells) and 3 * sum(before != after for before, after in pairwise(cells)) >= len(cells)
+
+
+def _parts_values(cells: Cells, numbers: Sequence[Cells]) -> bool:
+    """Whether there is one column of numbers, in which the two commonest names have ranges of their own."""
+    if len(numbers) != 1:
+        return False
+    rows = [(name, cell) for name, cell in zip(cells, numbers[0], strict=True) if is_number(cell)]
+    ranges = [
+        [parse_number(cell, decimal_mark_shown(cell) or ".") for name, cell in rows if name == common]
+        for common, _ in Counter(name for name, _ in rows).most_common(2)
+    ]
+    return len(ranges) == 2 and max(map(min, ranges)) > min(map(max, ranges))

@@ -1,9 +1,11 @@
 """A delimited text file, with its separator, decimal mark and heading worked out."""
 
 import math
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
 from statistics import mode
@@ -15,7 +17,7 @@ from numpy.typing import NDArray
 from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 from streamsnip_connectors.tables.dialect import find_decimal_mark, find_separator
-from streamsnip_connectors.tables.heading import find_heading
+from streamsnip_connectors.tables.heading import find_heading, heading_at
 from streamsnip_connectors.tables.numbers import parse_number
 from streamsnip_connectors.tables.rows import SPACES, Row, is_comment, split_rows
 from streamsnip_connectors.tables.times import has_clock, has_date, is_time
@@ -24,6 +26,7 @@ __all__ = ["Row", "Table", "open_table"]
 
 _TOP_CHARACTERS = 1 << 19
 _TOP_LINES = 400
+_MOST_DETAILS = 100
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Table:
     header: list[str] | None
     units: list[str] | None
     top: list[Row]
+    preamble: list[str]
+    """The lines above the first data row."""
 
     @property
     def width(self) -> int:
@@ -77,30 +82,68 @@ class Table:
         return np.array([self.number(cell, line) for cell in cells], np.float64)
 
     def line_of(self, row_index: int) -> int:
-        """The line of the data row at `row_index`. It reads the file again, so it is for messages."""
-        return next(islice(self.rows(), row_index, None)).line
+        """The line of the data row at `row_index`. It reads the file again, once, so it is for messages."""
+        rows, lines = self._lines_so_far
+        lines.extend(row.line for row in islice(rows, max(0, row_index + 1 - len(lines))))
+        return lines[min(row_index, len(lines) - 1)]
+
+    @cached_property
+    def _lines_so_far(self) -> tuple[Iterator[Row], "array[int]"]:
+        return self.rows(), array("q")
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {problem}")
 
 
-def open_table(path: str | Path, *, decimal: str | None = None, name: str | None = None) -> Table:
-    """Look at the top of a file. `decimal` is "." or "," if the user said; `name` is what messages call the file."""
+def open_table(
+    path: str | Path,
+    *,
+    decimal: str | None = None,
+    name: str | None = None,
+    header_row: int | None = None,
+    data_row: int | None = None,
+    is_detail: Callable[[str], bool] | None = None,
+) -> Table:
+    """Look at the top of a file. `name` is what messages call it; `decimal` and the rows are what the user said.
+
+    `is_detail` knows lines like `Sample rate,250`, which are then neither header nor data.
+    """
     path, name = Path(path), name or str(path)
-    lines = _top_lines(path, name)
+    whole = _top_lines(path, name, _TOP_LINES + max(header_row or 0, data_row or 0))
+    lines = _without_preamble(whole, header_row, data_row, is_detail)
+    if header_row and (data_row or math.inf) <= header_row:
+        raise InputError("--data-row must be below --header-row")
+    if header_row and not "".join(lines[header_row - 1 : header_row]).strip(" \t\n,;|"):
+        raise InputError(f"{name} has no names on line {header_row}, which --header-row gives")
     separator = find_separator(lines, decimal, name)
     rows = list(split_rows(lines, separator, name))
-    heading = find_heading(rows)
+    heading = find_heading(rows) if header_row is None and not data_row else heading_at(rows, header_row, data_row)
     top = rows[heading.rows_above_data :]
     if not top:
         raise InputError(f"{name} has no rows of numbers" if rows else f"{name} is empty")
-    header = heading.header or _header_in_comment(lines[: top[0].line - 1], separator, top)
+    preamble = whole[: top[0].line - 1]
+    header = heading.header or (_header_in_comment(preamble, separator, top) if header_row is None else None)
     if header and _has_row_names(header, top, lines, separator):
         header = ["", *header]
     elif header and separator == SPACES:
         header = _with_title_for_clock(header, top)
     decimal = decimal or find_decimal_mark(top, separator, name)
-    return Table(path, name, separator, decimal, header, heading.units, top)
+    return Table(path, name, separator, decimal, header, heading.units, top, preamble)
+
+
+def _without_preamble(
+    lines: list[str], header_row: int | None, data_row: int | None, is_detail: Callable[[str], bool] | None
+) -> list[str]:
+    """The lines, with those that are known to be neither header nor data left blank."""
+    if header_row:
+        return (
+            ["\n"] * (header_row - 1) + [line.lstrip("#") for line in lines[header_row - 1 :][:1]] + lines[header_row:]
+        )
+    judged = lines[: data_row - 1 if data_row else _TOP_LINES]
+    details = {line for line in judged if is_detail and is_detail(line)}
+    if len(details) > _MOST_DETAILS and not data_row:
+        return lines
+    return ["\n" if line in details else line for line in judged] + lines[len(judged) :]
 
 
 def _open_text(path: Path, name: str) -> TextIO:
@@ -108,13 +151,13 @@ def _open_text(path: Path, name: str) -> TextIO:
         return path.open(encoding="utf-8-sig", errors="replace")
 
 
-def _top_lines(path: Path, name: str) -> list[str]:
+def _top_lines(path: Path, name: str, count: int) -> list[str]:
     with _open_text(path, name) as text:
         top = text.read(_TOP_CHARACTERS)
     if "\0" in top:
-        raise InputError(f"{name} is not UTF-8 text; from a spreadsheet, save it as CSV UTF-8")
-    lines = [line + "\n" for line in top.split("\n", _TOP_LINES)[:_TOP_LINES]]
-    if len(top) == _TOP_CHARACTERS and top.count("\n") < _TOP_LINES:
+        raise InputError(f"{name} is not UTF-8 text; save it as UTF-8")
+    lines = [line + "\n" for line in top.split("\n", count)[:count]]
+    if len(top) == _TOP_CHARACTERS and top.count("\n") < count:
         # The last line is cut off. If it is a long one, its whole cells still show what the data is like.
         cut = lines.pop()
         if len(cut) > _TOP_CHARACTERS // 2:

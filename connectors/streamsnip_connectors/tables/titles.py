@@ -35,7 +35,7 @@ _SAMPLE_NUMBER = re.compile(
 _SUBJECT = re.compile(r"(patient|subject|person|participant|stay|icustay|patientunitstay|hadm|admission|case)(id)?")
 _VALUE = re.compile(r"\w*value(s|num|asnumber)?|val|reading|measurement|result")
 _SIGNAL_NAME = re.compile(
-    r"(signal|channel|lead|param(eter)?|var(iable)?|metric|measure(ment)?|sensor|track|item|vital(sign)?|field"
+    r"(signal|channel|lead|param(eter)?|var(iable)?|metric|measure(ment)?|sensor|series|track|item|vital(sign)?|field"
     r"|\w*concept|loinc)(name|label|type|id|code)?|code|\w*valname"
 )
 _UNIT = re.compile(r"(value)?(units?|uom|unitname)")

@@ -80,9 +80,11 @@ class Reading:
 
         if self.rate and self.interval:
             raise click.UsageError("give --rate or --interval, not both")
-        given = {field.name: getattr(self, field.name, None) for field in fields(Hints)}
-        rate = 1 / self.interval if self.interval else self.rate
-        return Hints(**given | {"rate": rate, "start": self._first_time(), "feed": self._feed()})
+        given: dict[str, Any] = {field.name: getattr(self, field.name, None) for field in fields(Hints)}
+        given.update(
+            rate=1 / self.interval if self.interval else self.rate, start=self._first_time(), feed=self._feed()
+        )
+        return Hints(**given)
 
     def signal(self, path: str, channel: str | None = None) -> "Signal":
         """The chosen span of `channel`, or else of the one channel that was chosen."""
@@ -94,7 +96,7 @@ class Reading:
         """The chosen channels over one stretch of time. Standard error gets a line on each."""
         from streamsnip_connectors.recordings import read_signals
 
-        chosen = channels or self.channels or [None]
+        chosen: Sequence[str | None] = [*(channels or self.channels)] or [None]
         signals = read_signals(path, chosen, start=self.start, stop=self.stop, hints=self.hints)
         for signal in signals:
             click.echo(signal.account, err=True)

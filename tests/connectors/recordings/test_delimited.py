@@ -1,7 +1,6 @@
 """Text files as people save them give the clean file's result, or a message with the cause and the line."""
 
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -9,21 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings import Hints, open_recording, read_signal, spool
+from streamsnip_connectors.recordings import Hints, open_recording, spool
 from streamsnip_connectors.tables import blocks
-
-VALUES = np.round(80 + 20 * np.sin(np.arange(600) / 3), 1)
-START = datetime(2024, 3, 14, 23, 59, 58, tzinfo=UTC)
-
-
-def lines(template, header=None, rate=125, keep=None):
-    """A line for each value. The template may use i, s (seconds), t (a datetime) and v."""
-    rows = [
-        template.format(i=i, s=i / rate, t=START + timedelta(seconds=i / rate), v=v, ms=1000 * i // rate)
-        for i, v in enumerate(VALUES)
-        if keep is None or keep(i)
-    ]
-    return "\n".join(([header] if header else []) + rows) + "\n"
+from tests.connectors.recordings.texts import START, VALUES, lines
 
 
 def with_commas(text):
@@ -31,15 +18,6 @@ def with_commas(text):
 
 
 CLEAN = lines("{s:.3f},{v}", "time,ABP")
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read_text(text, channel=None, encoding="utf-8", **hints):
-        (tmp_path / "r.csv").write_bytes(text.encode(encoding))
-        return read_signal(tmp_path / "r.csv", channel, hints=Hints(**hints))
-
-    return read_text
 
 
 @pytest.mark.parametrize(
@@ -175,18 +153,6 @@ def test_a_date_and_its_time_may_share_a_title_between_spaces(read, header, rest
     assert (signal.channel.rate, signal.start) == (125, START)
 
 
-@pytest.mark.parametrize("hints", [{}, {"rate": 125}])
-@pytest.mark.parametrize("lag", [0, 0.004])
-def test_signals_stacked_in_one_column_are_not_read_as_one(read, lag, hints):
-    rows = "".join(f"{i / 125:.3f},ABP,{v}\n{i / 125 + lag:.3f},II,0.5\n" for i, v in enumerate(VALUES))
-    with pytest.raises(InputError, match="line 3: the column Signal names several signals"):
-        read("time,Signal,value\n" + rows, **hints)
-
-
-def test_a_column_may_name_the_one_signal(read):
-    np.testing.assert_equal(read(lines("{s:.3f},ABP,{v}", "time,signal,value")).values, VALUES)
-
-
 def test_the_advised_rate_also_works_where_the_unit_of_the_times_is_unknown(read):
     text = "time,x\n" + "".join(f"{i // 25},{v}\n" for i, v in enumerate(VALUES))
     with pytest.raises(InputError, match="--rate"):
@@ -268,7 +234,7 @@ def test_the_unit_comes_from_the_header_or_the_units_row(read):
         ("x\n81.2\n79.1\n80.5\n80,4\n", "line 5"),
         ("time,x\n03/04/2024 10:00,1\n03/04/2024 10:01,2\n", "line 2: .* could be day first or month first"),
         (CLEAN.replace("0.024,", "0.001,"), "line 5: the time goes backwards"),
-        (CLEAN.replace("0.024,", ","), "line 5: the row has no time"),
+        (CLEAN + ",48000\n", "line 602: the row has no time"),
         (CLEAN + "9999999.0,1\n", "line 602: the time jumps"),
         (CLEAN + "Total,48000\n", "line 602: 'Total' is not a number"),
         ("ABP\nabout 81.2\n80.1\n79.3\n", r"line 2: 'about 81\.2' is not a number"),

@@ -6,6 +6,7 @@ import edfio
 import numpy as np
 import pandas as pd
 import pytest
+import wfdb
 
 from streamsnip.errors import InputError, StreamsnipError
 from streamsnip_connectors.recordings import Hints, edf, open_recording, read_signal
@@ -61,10 +62,24 @@ def test_parquet_with_a_time_column_and_a_hole(tmp_path, times_as):
     assert signal.start == (None if times_as == "elapsed" else START)
 
 
-def test_signals_stacked_in_parquet_are_not_read_as_one(tmp_path):
-    pd.DataFrame({"channel": ["ABP", None, "II"] * 3, "value": VALUES[:9]}).to_parquet(tmp_path / "r.parquet")
-    with pytest.raises(InputError, match="row 3: the column channel names several signals"):
-        read_signal(tmp_path / "r.parquet")
+def test_signals_stacked_in_parquet_are_channels(tmp_path):
+    frame = pd.DataFrame({"itemid": pd.array([220045, None, 220210] * 3, "Int64"), "value": VALUES[:9]})
+    frame.to_parquet(tmp_path / "r.parquet")
+    np.testing.assert_equal(read_signal(tmp_path / "r.parquet", "220210").values, VALUES[2:9:3])
+
+
+@pytest.mark.parametrize("dates", [lambda times: times.date, lambda times: times.normalize()])
+@pytest.mark.parametrize("clocks", [lambda times: times.time, lambda times: times.strftime("%H:%M:%S")])
+def test_parquet_with_dates_and_times_of_day_apart(tmp_path, dates, clocks):
+    times = pd.date_range("2024-03-04 23:50", periods=1000, freq="1s")
+    pd.DataFrame({"date": dates(times), "time": clocks(times), "x": VALUES}).to_parquet(tmp_path / "r.parquet")
+    signal = read_signal(tmp_path / "r.parquet")
+    assert (signal.start, signal.channel.rate, len(signal.values)) == (times[0].tz_localize(UTC), 1, 1000)
+
+
+def test_parquet_with_an_index_that_pandas_stores_as_a_range(tmp_path):
+    pd.DataFrame({"x": VALUES}, pd.RangeIndex(40, 4040, 4, name="time_ms")).to_parquet(tmp_path / "r.parquet")
+    assert read_signal(tmp_path / "r.parquet").channel.rate == 250
 
 
 def test_parquet_nulls_are_missing(tmp_path):
@@ -104,7 +119,83 @@ def test_the_pauses_of_an_interrupted_edf_file_are_missing(tmp_path):
     np.testing.assert_allclose(read_signal(tmp_path / "r.edf", "abp").values, with_hole(VALUES, 300, 500), atol=1e-3)
 
 
-@pytest.mark.parametrize(("name", "module", "extra"), [("r.edf", "edfio", "edf"), ("r.parquet", "pyarrow", "parquet")])
+def with_header(path, edit):
+    content = path.read_bytes()
+    size = int(content[184:192])
+    path.write_bytes(edit(content[:size]) + content[size:])
+    return path
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda head: head[:256] + head[256:].replace(b".", b","), lambda head: head.replace(b"  ", b"\0\0")]
+)
+def test_edf_headers_with_decimal_commas_or_nul_padding(tmp_path, edit):
+    edfio.Edf([edfio.EdfSignal(VALUES / 7, 100, label="ECG", physical_dimension="mV")]).write(tmp_path / "r")
+    signal = read_signal(with_header(tmp_path / "r", edit), "ecg")
+    np.testing.assert_allclose(signal.values, VALUES / 7, atol=1e-3)
+    assert signal.channel.unit == "mV"
+
+
+@pytest.mark.parametrize("limit", [b"60      ", b"high    ", b"        "])
+def test_counts_that_cannot_be_scaled_are_not_passed_off_in_a_unit(tmp_path, limit):
+    path = with_header(write_edf(tmp_path / "r.edf"), lambda head: head[:592] + limit + head[600:])
+    with pytest.raises(InputError, match="'ABP' cannot be scaled to mmHg"):
+        read_signal(path, "ABP")
+    np.testing.assert_allclose(read_signal(path, "HR").values, VALUES[:10], atol=1e-3)
+
+
+def test_edf_records_that_last_no_time_are_named(tmp_path):
+    with pytest.raises(InputError, match="last 0 s"):
+        open_recording(with_header(write_edf(tmp_path / "r.edf"), lambda head: head[:244] + b"0       " + head[252:]))
+
+
+def test_an_edf_pause_need_not_be_whole_samples(tmp_path):
+    signals = [edfio.EdfSignal(VALUES[:625], 125)]
+    edfio.Edf(signals, annotations=[edfio.EdfAnnotation(0, None, "room for longer stamps")]).write(tmp_path / "r.edf")
+    content = (tmp_path / "r.edf").read_bytes().replace(b"EDF+C", b"EDF+D")
+    for second in range(1, 5):
+        content = content.replace(b"+%d\x14\x14\0\0\0" % second, b"+%d.5\x14\x14\0" % second)
+    (tmp_path / "r.edf").write_bytes(content)
+    np.testing.assert_allclose(
+        read_signal(tmp_path / "r.edf").values, np.insert(VALUES[:625], 125, [np.nan] * 62), atol=1e-3
+    )
+
+
+def write_wfdb(folder, name, unit="mV", scale=1):
+    wfdb.wrsamp(name, 125, [unit], ["ECG"], VALUES[:, None] * scale, fmt=["16"], write_dir=str(folder))
+    return folder / f"{name}.hea"
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("ending", ["0", "0 10:00:00", "1000 2024-03-14 10:00:00"])
+def test_a_wfdb_header_with_no_length_or_a_bad_date(tmp_path, ending):
+    header = write_wfdb(tmp_path, "r")
+    header.write_text("# a 1 2 0\n" + header.read_text().replace("125 1000", f"125 {ending}"))
+    np.testing.assert_allclose(read_signal(header).values, VALUES, atol=1e-2)
+
+
+def test_wfdb_segments_are_brought_to_one_unit(tmp_path):
+    for name, unit, scale in [("a", "mV", 1), ("b", "uV", 1000), ("c", "V", 0.001), ("d", "mmHg", 1)]:
+        write_wfdb(tmp_path, name, unit, scale)
+    (tmp_path / "r_layout.hea").write_text("r_layout 1 125 0\n~ 0 1000/mV 16 0 0 0 0 ECG\n")
+    (tmp_path / "r.hea").write_text("r/6 1 125 4010\nr_layout 0\na 1000\n~ 10\nb 1000\nc 1000\nd 1000\n")
+    expected = np.concatenate([VALUES, [np.nan] * 10, VALUES, VALUES])
+    np.testing.assert_allclose(
+        read_signal(tmp_path / "r", start="500", stop="2500").values, expected[500:2500], atol=0.01
+    )
+    with pytest.raises(InputError, match="segment d has ECG in mmHg, not mV"):
+        read_signal(tmp_path / "r")
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "extra"),
+    [
+        ("r.edf", "edfio", "edf"),
+        ("r.parquet", "pyarrow", "parquet"),
+        ("r.h5", "h5py", "hdf5"),
+        ("r.xlsx", "openpyxl", "excel"),
+    ],
+)
 def test_an_absent_extra_is_named(tmp_path, monkeypatch, name, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     (tmp_path / name).write_bytes(b"")
@@ -112,7 +203,9 @@ def test_an_absent_extra_is_named(tmp_path, monkeypatch, name, module, extra):
         open_recording(tmp_path / name)
 
 
-@pytest.mark.parametrize("name", ["r.edf", "r.parquet", "r.npy", "r.npz", "r.hea", "r.jsonl", "r.xlsx", "r.dat"])
+@pytest.mark.parametrize(
+    "name", ["r.edf", "r.parquet", "r.npy", "r.npz", "r.hea", "r.jsonl", "r.xlsx", "r.dat", "r.mat", "r.h5", "r.acq"]
+)
 @pytest.mark.parametrize("content", [b"", b"\x01\0\xff" * 200])
 def test_a_damaged_file_is_named(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)

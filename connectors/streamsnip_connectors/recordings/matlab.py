@@ -1,0 +1,41 @@
+"""MATLAB's files up to version 7. Those of version 7.3 are HDF5."""
+
+import math
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io import loadmat, whosmat
+from scipy.io.matlab import MatReadError
+
+from streamsnip.errors import InputError
+from streamsnip_connectors.recordings.arrays import Array, read_arrays
+from streamsnip_connectors.recordings.recording import MAX_SAMPLES_AT_ONCE, Hints, Recording
+
+
+def read(path: Path, name: str, hints: Hints) -> Recording:
+    try:
+        with path.open("rb") as file:
+            if sum(math.prod(shape) for _, shape, _ in whosmat(file)) > MAX_SAMPLES_AT_ONCE:
+                raise InputError(f"{name} holds more than {MAX_SAMPLES_AT_ONCE:,} values; save it with -v7.3")
+            variables = loadmat(file, simplify_cells=True)
+    except InputError:
+        raise
+    except (MatReadError, ValueError, TypeError, IndexError, NotImplementedError, zlib.error) as error:
+        raise InputError(f"{name} is not a readable MATLAB file: {error}") from error
+    arrays = list(_arrays(variables))
+    if not arrays:
+        raise InputError(f"{name} has no arrays of numbers; save a table or timetable with writetable, as CSV")
+    return read_arrays(name, arrays, hints)
+
+
+def _arrays(variables: Mapping[str, Any], folder: str = "") -> Iterator[Array]:
+    for title, value in variables.items():
+        if isinstance(value, Mapping):
+            yield from _arrays(value, f"{folder}{title}/")
+        elif isinstance(value, np.ndarray | float | int) and not title.startswith("__"):
+            array = np.asarray(value)
+            if array.dtype.kind in "biuf":
+                yield Array(folder + title, array.shape, array.dtype, array.__getitem__)
