@@ -4,17 +4,21 @@ import argparse
 from collections.abc import Iterator
 
 from benchmarks.figures import Figure, report
-from testbed.broker import LocalBroker
-from testbed.chaos import run_chaos
+from testbed.broker import Cluster
+from testbed.chaos import Faults, run_chaos
 from testbed.ward import Difference
 
+FULL = Faults(kills=120, broker_crashes=20, rebalances=52, added_partitions=8, bad_records=100)
+QUICK = Faults(kills=5, broker_crashes=1, rebalances=2, added_partitions=1, bad_records=5)
 
-def measure(kills: int, broker_restarts: int, rebalances: int, seed: int) -> Iterator[Figure]:
-    with LocalBroker() as broker:
-        outcome = run_chaos(broker, kills, broker_restarts, rebalances, seed)
+
+def measure(faults: Faults, seed: int) -> Iterator[Figure]:
+    with Cluster() as cluster:
+        outcome = run_chaos(cluster, faults, seed)
+    kinds = ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in faults._asdict().items())
     found = ", ".join(f"{number} {name}" for name, number in outcome.difference._asdict().items())
     yield Figure(
-        f"{kills} kills, {broker_restarts} broker restarts and {rebalances} rebalances over two instances",
+        f"{sum(faults)} faults over two instances and three brokers: {kinds}",
         f"{found}, of {outcome.summaries:,} summaries and {outcome.others:,} other messages",
         "none",
         outcome.difference == Difference(),
@@ -23,10 +27,10 @@ def measure(kills: int, broker_restarts: int, rebalances: int, seed: int) -> Ite
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="5 kills, 1 broker restart and 2 rebalances")
+    parser.add_argument("--quick", action="store_true", help=f"{sum(QUICK)} faults instead of {sum(FULL)}")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    report(measure(*((5, 1, 2) if options.quick else (50, 5, 20)), options.seed))
+    report(measure(QUICK if options.quick else FULL, options.seed))
 
 
 if __name__ == "__main__":

@@ -1,73 +1,92 @@
-"""Two daemons under random kills, broker crashes and rebalances: is their output that of an uninterrupted run?
+"""Two daemons on three brokers under random faults: is their output that of an uninterrupted run?
 
 The seed fixes the input, the order of the faults and the pauses between them. Where each one lands is up to the
-machine. A rebalance is either SIGTERM and a restart, or a freeze until the other instance has taken over.
+machine. A broker comes back while the next faults strike, so faults overlap.
 """
 
 import random
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from streamsnip.stream.records import Kind
-from testbed.broker import LocalBroker
+from streamsnip.daemon.local import run_local
+from streamsnip.stream.records import Inbound, Kind
+from streamsnip.stream.settings import StreamSettings
+from streamsnip_connectors.kafka.reader import Reader
+from testbed.broker import Cluster
+from testbed.broker.batches import raw_batch, send_raw
 from testbed.instance import Instance
 from testbed.ward import SMALL, Difference, Ward, chunk, count, difference
 
 PARTITIONS = 4
 BEDS = 8
-SPEED = 8
+SPEED = 4
 """Seconds of signal in a second of wall time."""
 TIMEOUTS = {"session_timeout": "2s", "transaction_timeout": "2s", "commit_every": "20ms"}
-PATIENCE = 180
+PATIENCE = 240
+COMPARED_BYTES = 500_000
+"""Of a dead letter. The daemon cuts a giant's to fit the topic."""
+
+
+class Faults(NamedTuple):
+    kills: int
+    broker_crashes: int
+    rebalances: int
+    """By turns a freeze until the other instance has taken over, and SIGTERM with a restart."""
+    added_partitions: int
+    """Each moves one more bed, so there can be no more than `BEDS`."""
+    bad_records: int
 
 
 class Outcome(NamedTuple):
     summaries: int
     others: int
-    """Events and dead letters, which are compared too."""
+    """Events, dead letters and current summaries, which are compared too."""
     difference: Difference
 
 
 class Chaos:
-    def __init__(self, broker: LocalBroker, ward: Ward, daemons: list[Instance], seed: int) -> None:
-        self._broker, self._ward, self._daemons = broker, ward, daemons
+    def __init__(self, cluster: Cluster, ward: Ward, daemons: list[Instance], seed: int) -> None:
+        self._cluster, self._ward, self._daemons = cluster, ward, daemons
         self._random, self._feed_random = random.Random(seed), random.Random(seed + 1)
         self._started, self._second = time.monotonic(), 0
         self._overtaken: list[tuple[int, bytes]] = []
+        self._places = {bed: bed % PARTITIONS for bed in range(BEDS)}
+        self._moved = self._bad = 0
+        self._healer = ThreadPoolExecutor(1)
+        self._healing: Future[None] = self._healer.submit(cluster.heal)
 
-    def run(self, kills: int, broker_restarts: int, rebalances: int) -> Outcome:
-        faults = [self._kill] * kills + [self._crash_broker] * broker_restarts
-        faults += [(self._stall, self._restart)[number % 2] for number in range(rebalances)]
+    def run(self, counts: Faults) -> Outcome:
+        faults = [self._kill] * counts.kills + [self._crash_broker] * counts.broker_crashes
+        faults += [(self._stall, self._restart)[number % 2] for number in range(counts.rebalances)]
+        faults += [self._add_partition] * counts.added_partitions + [self._send_bad_record] * counts.bad_records
         self._random.shuffle(faults)
-        for fault in faults:
-            victim = self._random.choice(self._daemons)
-            # Most faults meet an instance that is publishing; the others one that is starting, joining or recovering.
-            if self._random.random() < 0.7 or fault == self._stall:
-                self._until(lambda victim=victim: victim.logged("recovered"))
-                self._await_output()
-            self._pause(self._random.uniform(0, 1))
-            fault(victim)
-        self._await_output()
-        self._ward.send(self._overtaken)
-        expected = self._ward.expected(SMALL)
-        self._until(lambda: self._ward.has_ended_as(expected), feeding=False, required=False)
-        for daemon in self._daemons:
-            self._stop(daemon)
-        summaries = count(expected, Kind.SUMMARY)
-        return Outcome(summaries, count(expected) - summaries, difference(expected, self._ward.read_to_the_end()))
+        with self._healer:
+            for fault in faults:
+                victim = self._random.choice(self._daemons)
+                # Most meet an instance that is publishing; the others one that is starting, joining or recovering.
+                if fault == self._stall or (fault in (self._kill, self._restart) and self._random.random() < 0.7):
+                    self._until(lambda victim=victim: victim.logged("recovered"))
+                    self._await_output()
+                self._pause(self._random.uniform(0, 0.5))
+                fault(victim)
+            self._await_healing()
+        return self._judge()
 
     def _kill(self, victim: Instance) -> None:
         victim.kill()
         victim.start()
 
     def _crash_broker(self, victim: Instance) -> None:
-        # An instance that finds no broker when it starts says so and exits.
-        self._until(lambda: all(daemon.logged("joined") for daemon in self._daemons))
-        self._broker.restart()
+        """Only ever one of the three, which is what three replicas promise to outlive."""
+        self._await_healing()
+        self._random.choice(self._cluster.nodes).kill()
+        self._healing = self._healer.submit(self._cluster.heal)
 
     def _restart(self, victim: Instance) -> None:
         self._stop(victim)
@@ -76,13 +95,79 @@ class Chaos:
     def _stall(self, victim: Instance) -> None:
         (other,) = set(self._daemons) - {victim}
         victim.freeze()
-        self._until(lambda: other.logged("joined") and other.metric("streamsnip_partitions") == PARTITIONS)
+        self._until(
+            lambda: other.logged("joined") and other.metric("streamsnip_partitions") == PARTITIONS + self._moved
+        )
         self._await_output()
         victim.thaw()
+
+    def _add_partition(self, victim: Instance) -> None:
+        self._send_overtaken()
+        self._ward.add_partitions(PARTITIONS + self._moved + 1)
+        self._places[self._moved] = PARTITIONS + self._moved
+        self._moved += 1
+
+    def _send_bad_record(self, victim: Instance) -> None:
+        bed, self._bad = self._random.randrange(BEDS), self._bad + 1
+        key, repeat = b"bed-%d" % bed, chunk(bed, max(0, self._second - 1))
+        noise = b"%d" % self._bad + self._random.randbytes(50)
+        kinds = [
+            [(key, repeat, [(b"\xff\xfe", noise)])],
+            [(key, repeat + b" " * 900_000, [])] * 5,
+            [(key, noise + b" " * 20_000_000, [])],
+            [(noise, None, [(b"", None)] * 10_000)],
+            [(None, noise, [])],
+        ]
+        send_raw(self._ward.kafka, self._ward.kafka.topics.input, self._places[bed], raw_batch(kinds[self._bad % 5]))
+
+    def _judge(self) -> Outcome:
+        ward = self._ward
+        self._until(lambda: len(ward.events("kind")) >= self._moved, required=False)
+        self._pause(10 / SPEED)  # So that the last bed to move has summaries.
+        self._send_overtaken()
+        expected, origins = self._expected()
+        wanted = count(expected) + self._moved
+        self._until(lambda: count(ward.read()) >= wanted, feeding=False, required=False)
+        for daemon in self._daemons:
+            self._stop(daemon)
+        found = defaultdict(list)
+        for (kind, key), values in ward.read_to_the_end().items():
+            for value in map(_compared, values):
+                if kind is Kind.EVENT and b'"reason":"moved"' in value:
+                    found[kind, key, "moved"].append(b"moved")
+                else:
+                    found[kind, key, origins.get((key, value))].append(value)
+        found |= {(Kind.CURRENT, key, None): [value] for key, value in ward.current().items()}
+        for bed, partition in self._places.items():
+            key = b"bed-%d/ABP" % bed
+            expected[Kind.CURRENT, key, None] = expected[Kind.SUMMARY, key, partition][-1:]
+            expected[Kind.EVENT, key, "moved"] = [b"moved"] * (bed < self._moved)
+        summaries = count(expected, Kind.SUMMARY)
+        return Outcome(summaries, count(expected) - summaries, difference(expected, found))
+
+    def _expected(self) -> tuple[dict, dict]:
+        """What the loop makes, with no broker, of each partition in the input topic; and whence each output is."""
+        partitions, expected, origins = defaultdict(list), defaultdict(list), {}
+        with Reader(self._ward.kafka, [self._ward.kafka.topics.input], "beginning") as reader:
+            for record in reader.backlog():
+                value = record.value and record.value[:1_100_000]
+                partitions[record.partition].append(Inbound(record.key, value, partition=record.partition))
+        assert sum(map(len, partitions.values())) >= len(self._ward.sent) + self._bad, "Kafka has lost input"
+        for partition, records in partitions.items():
+            outputs = []
+            run_local(records, outputs.append, StreamSettings(**SMALL))
+            for output in outputs:
+                expected[output.kind, output.key, partition].append(_compared(output.value))
+                origins[output.key, _compared(output.value)] = partition
+        return expected, origins
 
     def _stop(self, daemon: Instance) -> None:
         self._until(lambda: daemon.logged("connecting"), feeding=False)
         assert daemon.stop() == 0, daemon.output()
+
+    def _await_healing(self) -> None:
+        self._until(self._healing.done)
+        self._healing.result()
 
     def _await_output(self) -> None:
         before = count(self._ward.read(0))
@@ -102,7 +187,7 @@ class Chaos:
                 return
             if feeding:
                 self._feed()
-            self._ward.read(0.03)
+            self._ward.read(0.1)
 
     def _feed(self) -> None:
         """Chunks that are repeated, overtaken or malformed make state and dead letters that must survive too."""
@@ -114,14 +199,27 @@ class Chaos:
                     self._overtaken.append(pair)
                 else:
                     pairs += [pair, pair] if luck < 0.04 else [pair, (bed, pair[1][:-9])] if luck < 0.05 else [pair]
-            self._ward.send(pairs + late, flush=False)
+            self._send(pairs + late)
             self._second += 1
 
+    def _send(self, pairs: list[tuple[int, bytes]]) -> None:
+        for pair in pairs:
+            self._ward.send([pair], flush=False, partition=self._places[pair[0]])
 
-def run_chaos(broker: LocalBroker, kills: int, broker_restarts: int, rebalances: int, seed: int) -> Outcome:
+    def _send_overtaken(self) -> None:
+        self._send(self._overtaken)
+        self._ward.send([])
+        self._overtaken = []
+
+
+def _compared(value: bytes | None) -> bytes:
+    return (value or b"")[:COMPARED_BYTES]
+
+
+def run_chaos(cluster: Cluster, faults: Faults, seed: int) -> Outcome:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        ward = stack.enter_context(Ward(broker.settings(partitions=PARTITIONS)))
+        ward = stack.enter_context(Ward(cluster.settings(partitions=PARTITIONS)))
         timeouts = TIMEOUTS | {"start": "beginning"}
         daemons = [stack.enter_context(Instance(folder, ward.kafka, SMALL, daemon=timeouts)) for _ in range(2)]
-        return Chaos(broker, ward, daemons, seed).run(kills, broker_restarts, rebalances)
+        return Chaos(cluster, ward, daemons, seed).run(faults)

@@ -60,12 +60,12 @@ def difference(expected, found):
         lost += (wanted - got).total()
         doubled += sum(count for message, count in (got - wanted).items() if message in wanted)
         changed += sum(count for message, count in got.items() if message not in wanted)
-        disordered += wanted == got and expected.get(stream) != found.get(stream)
+        disordered += wanted == got and expected.get(stream, []) != found.get(stream, [])
     return Difference(lost, doubled, changed, disordered)
 
 
 def count(messages, kind=None):
-    return sum(len(values) for (its_kind, _), values in messages.items() if kind in (None, its_kind))
+    return sum(len(values) for (its_kind, *_), values in messages.items() if kind in (None, its_kind))
 
 
 class Ward:

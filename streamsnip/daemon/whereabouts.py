@@ -56,6 +56,8 @@ class Whereabouts:
         self._unsummarised: dict[bytes, Name] = {}
         self._shared: set[bytes] = set()
         """The keys that another partition had too, as of the last batch."""
+        self._leaving: dict[bytes, Standing] = {}
+        """The keys that go on in another partition, and whose closing here has yet to come out of a batch."""
 
     @property
     def split(self) -> int:
@@ -72,7 +74,6 @@ class Whereabouts:
                 detail = f"the window was lost because {damage}"
                 event = Publisher(*name).event("window_closed", last.session, last.end, detail, reason="state_lost")
                 self._streams.emit(event)
-                self._streams.emit(Outbound(Kind.CURRENT, stream_key(*name), None))
         self.publish()
 
     def saw(self, pieces: Iterable["Piece"], sent: int) -> None:
@@ -94,8 +95,8 @@ class Whereabouts:
             if ceased and any(rival.succeeds(name[1], ours) for rival in rivals):
                 log.info("a stream has moved", extra={"stream": "/".join(name), "partition": self._partition})
                 self._streams.close_moved(*name)
-                if not any(name[1] in rival.channels for rival in rivals):
-                    self._streams.emit(Outbound(Kind.CURRENT, stream_key(*name), None))
+                if any(name[1] in rival.channels for rival in rivals):
+                    self._leaving[stream_key(*name)] = ours.standing
         self.publish()
 
     def publish(self) -> None:
@@ -111,7 +112,8 @@ class Whereabouts:
 
     def sound(self, outbound: Iterable[Outbound]) -> list[Outbound]:
         """A batch's records, less those that a split or a move has made untrue by now."""
-        withheld, superseded, shared = set(), set(), set()
+        withheld = {key for key, standing in self._leaving.items() if standing == "split"}
+        superseded, shared = set(self._leaving), set()
         for name, ours, rivals in self._contested():
             if any(name[1] in rival.channels for rival in rivals):
                 shared.add(stream_key(*name))
@@ -123,6 +125,8 @@ class Whereabouts:
         inherited, self._shared = (self._shared - shared) & self._unsummarised.keys(), shared
         kept = [Outbound(Kind.CURRENT, key, None) for key in sorted(inherited)]
         for record in outbound:
+            if record.label == "window_closed":
+                self._leaving.pop(record.key or b"", None)
             describes = record.kind in (Kind.SUMMARY, Kind.CURRENT) or record.label == "change"
             if describes and record.value and record.key in withheld:
                 continue

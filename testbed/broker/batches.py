@@ -2,9 +2,11 @@
 
 import struct
 import time
+from contextlib import suppress
 
 import zstandard
 from kafka import KafkaAdminClient
+from kafka.errors import RetriableError, for_code
 from kafka.protocol.producer import ProduceRequest
 from kafka.record.default_records import DefaultRecordBatch
 from kafka.record.util import calc_crc32c, encode_varint
@@ -26,20 +28,20 @@ def send_raw(settings, topic, partition, batch):
     """Returns once the broker has accepted it."""
     partitions = [ProduceRequest.TopicProduceData.PartitionProduceData(index=partition, records=batch)]
     topics = [ProduceRequest.TopicProduceData(name=topic, partition_data=partitions)]
-    with connect(KafkaAdminClient, settings, request_timeout_ms=120_000) as admin:
 
-        async def produce(leader):
-            request = ProduceRequest(acks=-1, timeout_ms=60_000, topic_data=topics, max_version=9)
-            return (await admin._manager.send(request, leader)).responses[0].partition_responses[0]
+    async def produce(admin, leader):
+        request = ProduceRequest(acks=-1, timeout_ms=60_000, topic_data=topics, max_version=9)
+        return (await admin._manager.send(request, leader)).responses[0].partition_responses[0]
 
-        def accepted():
+    def accepted():
+        with suppress(RetriableError), connect(KafkaAdminClient, settings, request_timeout_ms=120_000) as admin:
             (found,) = admin.describe_topics([topic])
-            (leader,) = (each["leader_id"] for each in found["partitions"] if each["partition_index"] == partition)
-            answer = admin._manager.run(produce, leader)
-            assert answer.error_code in (0, 3, 6), answer  # The leader may not know of a new topic yet.
-            return answer.error_code == 0
+            for leader in (each["leader_id"] for each in found["partitions"] if each["partition_index"] == partition):
+                if code := admin._manager.run(produce, admin, leader).error_code:
+                    raise for_code(code)
+                return True
 
-        eventually(accepted)
+    eventually(accepted)
 
 
 def _zstd(parts):

@@ -1,4 +1,4 @@
-"""A local broker that also has TLS listeners, SCRAM users and access control."""
+"""A local broker that also has TLS listeners, SCRAM users, OAuth logins and access control."""
 
 import shutil
 import subprocess
@@ -61,9 +61,9 @@ class SecureBroker(LocalBroker):
             eventually(lambda: {acl.operation.name for acl in client.describe_acls(ours)[0]} >= set(operations))
 
     def _format(self):
-        self.ca_file, key = make_certificate(self.folder, "broker")
+        self.ca_file, self.key_file = make_certificate(self.folder, "broker")
         self.client_cert_file, self.client_key_file = make_certificate(self.folder, "client")
-        (self.folder / "broker.pem").write_text(key.read_text() + self.ca_file.read_text())
+        (self.folder / "broker.pem").write_text(self.key_file.read_text() + self.ca_file.read_text())
         mechanisms = ("SCRAM-SHA-256", "SCRAM-SHA-512")
         tls_listeners = [f"{name}://localhost:{self.ports[name]}" for name in ("SSL", "SASL_SSL")]
         self.properties |= {
@@ -73,7 +73,13 @@ class SecureBroker(LocalBroker):
             "ssl.truststore.type": "PEM",
             "ssl.truststore.location": self.client_cert_file.name,
             "listener.name.ssl.ssl.client.auth": "required",
-            "sasl.enabled.mechanisms": ",".join(mechanisms),
+            "sasl.enabled.mechanisms": ",".join([*mechanisms, "OAUTHBEARER"]),
+            "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": (
+                "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+                'unsecuredLoginStringClaim_sub="broker";'
+            ),
+            # So that the broker ends a session when its token expires.
+            "listener.name.sasl_ssl.oauthbearer.connections.max.reauth.ms": 3_600_000,
             "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "super.users": "User:ANONYMOUS;User:admin;User:CN=client",
         }

@@ -39,7 +39,11 @@ def test_every_compression_is_read_and_giants_are_cut_to_fit(ward, launch):
             producer.flush()
     by_librdkafka = [program("kcat"), "-P", "-b", ward.kafka.bootstrap, "-t", topic, "-p0", "-zsnappy", "-kbed-0"]
     subprocess.run(by_librdkafka, input=b"\n".join(value for _, value in pairs[20:]), check=True, timeout=120)
-    giants = [(b"bed-0", b" " * 5 * MEGABYTE, []), (b"bed-0", b" " * 40 * MEGABYTE, []), (b"k" * 40 * MEGABYTE, b"", [])]
+    giants = [
+        (b"bed-0", b" " * 5 * MEGABYTE, []),
+        (b"bed-0", b" " * 40 * MEGABYTE, []),
+        (b"k" * 40 * MEGABYTE, b"", []),
+    ]
     send_raw(ward.kafka, topic, 1, raw_batch(giants))
     with Writer(ward.kafka) as writer:
         writer.send(topic, None, partition=1)

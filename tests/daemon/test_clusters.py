@@ -9,7 +9,8 @@ from streamsnip_connectors.kafka.connection import connect
 from streamsnip_connectors.kafka.topics import DAEMON_ROLES, survey_topics
 from testbed.broker.helpers import eventually
 from testbed.broker.jars import OLDEST_VERSION
-from testbed.ward import Ward
+from testbed.chaos import Faults, run_chaos
+from testbed.ward import Difference, Ward, difference
 
 
 @pytest.mark.parametrize("fault", ["kill", "freeze"])
@@ -44,6 +45,16 @@ def test_topics_with_too_few_replicas_are_reported_at_every_start(cluster, launc
     ]
 
 
+def test_faults_of_every_kind_change_no_message(cluster):
+    faults = Faults(kills=5, broker_crashes=1, rebalances=2, added_partitions=1, bad_records=5)
+
+    outcome = run_chaos(cluster, faults, seed=0)
+
+    assert outcome.summaries > 100
+    assert outcome.others > 10
+    assert outcome.difference == Difference()
+
+
 def test_the_oldest_kafka_runs_the_daemon_through_a_kill(oldest_broker, launch):
     assert f"Kafka {OLDEST_VERSION} or later" in (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
     settings = oldest_broker.settings()
@@ -56,3 +67,10 @@ def test_the_oldest_kafka_runs_the_daemon_through_a_kill(oldest_broker, launch):
         assert len(ward.current()) == 4
         ward.add_partitions(3)
         daemon.wait_until_ready(partitions=3)
+
+
+def test_the_comparison_tells_each_kind_of_harm():
+    expected = {"a": [b"1", b"2", b"3"], "b": [b"4", b"5"]}
+
+    assert difference(expected, expected) == Difference()
+    assert difference(expected, {"a": [b"1", b"1", b"x"], "b": [b"5", b"4"]}) == Difference(2, 1, 1, 1)

@@ -8,7 +8,7 @@ from streamsnip.daemon.local import run_local
 from streamsnip.errors import InputError
 from streamsnip.stream.partition.capacity import Capacity
 from streamsnip.stream.partition.partition import PartitionStreams
-from streamsnip.stream.records import Inbound, Kind
+from streamsnip.stream.records import Inbound
 from streamsnip.stream.settings import StreamSettings
 from testbed.ward import SMALL, chunk, chunks, inbound
 
@@ -27,7 +27,7 @@ def test_the_output_and_its_order_are_those_of_one_batch_on_one_thread(workers):
     streams = PartitionStreams(SETTINGS, Capacity(SETTINGS.limits))
     for record in records:
         streams.accept(record)
-    expected = [record for record in streams.take().run() if record.kind is not Kind.STATE]
+    expected = [record for record in streams.take().run() if not record.kind.compacted]
 
     assert len(expected) > 100
     assert outputs(records, workers=workers) == expected

@@ -76,6 +76,7 @@ def test_deleted_topics_are_created_as_at_the_start_and_never_with_the_brokers_d
     survey = survey_topics(ward.kafka, ["input", "current"])
     assert (survey.faults, survey.risks, survey.topics["input"].partitions) == ([], [], 2)
     daemon.wait_for(lambda: len(daemon.logged("recovered")) == 4)
+    ward.await_lost(4, daemon)
     ward.reconnect()
     ward.published.clear()
     ward.send(later := chunks(4, range(20, 60)))

@@ -2,13 +2,12 @@
 
 import subprocess
 
-
 from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import send
 from testbed.programs import program
-from testbed.ward import SMALL, chunk, chunks
+from testbed.ward import SMALL, chunks
 
 STREAMS = SMALL | {"silent_after": "20s"}
 

@@ -1,6 +1,8 @@
 """TLS, SCRAM and ACLs, against a real broker."""
 
 import socket
+import ssl
+import subprocess
 
 import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
@@ -8,9 +10,10 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from streamsnip_connectors.client import Client
 from streamsnip_connectors.kafka.connection import KafkaRefused, KafkaUnavailable, connect
 from streamsnip_connectors.kafka.reader import Reader
-from streamsnip_connectors.kafka.settings import KafkaSettings
+from streamsnip_connectors.kafka.settings import KafkaSettings, TlsSettings
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import eventually, send
+from testbed.broker.logins import token_issuer
 from testbed.broker.secure import PASSWORDS, make_certificate
 from tests.example_messages import publish, summary
 
@@ -50,6 +53,36 @@ def test_a_certificate_from_another_authority_is_refused(secure_broker, tmp_path
 def test_a_certificate_for_another_host_name_is_refused(secure_broker):
     settings = secure_broker.scram_settings(bootstrap=f"127.0.0.1:{secure_broker.ports['SASL_SSL']}")
     assert "another host name" in refusal(settings)
+
+
+def test_an_authority_with_no_key_usage_is_explained_and_the_documented_mend_works(tmp_path, monkeypatch):
+    """Python 3.13 verifies strictly by default. Here any Python is made to."""
+    lenient = TlsSettings.context
+
+    def strict(settings):
+        context = lenient(settings)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    def openssl(line):
+        subprocess.run(["openssl", *line.split()], cwd=tmp_path, check=True, capture_output=True)
+
+    monkeypatch.setattr(TlsSettings, "context", strict)
+    ca_file, _ = make_certificate(tmp_path, "ca")
+    openssl(
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -CA ca.crt -CAkey ca.key -out broker.crt "
+        "-keyout broker.key -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE"
+    )
+    with token_issuer(tmp_path / "broker.crt", tmp_path / "broker.key", "", 0) as server:  # Any TLS server will do.
+        settings = KafkaSettings(bootstrap=f"localhost:{server.port}", tls={"ca_file": ca_file})
+        assert "with keyUsage=critical,keyCertSign" in refusal(settings)
+
+        openssl(
+            "req -x509 -key ca.key -subj /CN=ca -days 3650 -addext keyUsage=critical,keyCertSign,cRLSign -out ca.crt"
+        )
+
+        with socket.create_connection(("127.0.0.1", server.port)) as plain:
+            settings.tls.context().wrap_socket(plain, server_hostname="localhost").close()
 
 
 def test_a_missing_client_certificate_is_refused(secure_broker):
@@ -105,3 +138,18 @@ def test_topics_are_checked_where_they_cannot_be_created(secure_broker):
     recipe = "create it with --partitions 2 --config cleanup.policy=compact"
     eventually(lambda: recipe in complaint())
     assert ensure_topics(secure_broker.settings(topics=limited.topics)) == ensure_topics(limited)
+
+
+def test_a_state_topic_that_may_not_be_grown_is_named(secure_broker):
+    limited = secure_broker.scram_settings("limited")
+    ensure_topics(secure_broker.settings(topics=limited.topics), ["state"])
+    secure_broker.allow("limited", "TOPIC", limited.group, "DESCRIBE", "DESCRIBE_CONFIGS")
+    with connect(KafkaAdminClient, secure_broker.settings()) as admin:
+        admin.create_partitions({limited.topics.input: 3})
+    eventually(lambda: ensure_topics(limited, ["input"]) == {"input": 3})
+
+    with pytest.raises(KafkaRefused, match=r"has fewer partitions \(2\) than the input; raise them to 3"):
+        ensure_topics(limited, ["state"])
+
+    secure_broker.allow("limited", "TOPIC", limited.group, "ALTER")
+    assert ensure_topics(limited, ["state"]) == {"input": 3, "state": 3}
