@@ -191,29 +191,36 @@ def _check_durations(seconds: dict[str, float], summaries: Mapping[str, Summary]
 
 
 def _match(summaries: Mapping[str, Summary]) -> list[ComparedPattern]:
-    """Each pattern that is like no commoner leader leads a group, and every other joins the leader nearest to it.
-
-    Going by share keeps a rare pattern that lies between two common ones from tying them together or parting them.
-    """
-    own = [(name, index, each) for name, summary in summaries.items() for index, each in enumerate(summary.patterns)]
-    own.sort(key=lambda entry: (-entry[2].coverage, entry[0], entry[1]))
-    examples = [pattern for _, _, pattern in own]
-    table = unlikeness(examples, examples)
-    np.fill_diagonal(table, -1)
-    leaders: list[int] = []
-    for place, row in enumerate(table):
-        if not (row[leaders] <= 1).any():
-            leaders.append(place)
-
-    groups = [ComparedPattern({}, {}, {}) for _ in leaders]
-    joined = {entry[:2]: groups[np.argmin(row[leaders])] for entry, row in zip(own, table, strict=True)}
+    # Sorted, so that ties do not depend on the order of the recordings.
+    own = [(name, index) for name in sorted(summaries) for index in range(len(summaries[name].patterns))]
+    examples = [summaries[name].patterns[index] for name, index in own]
+    labels = _grouped(unlikeness(examples, examples), np.array([pattern.coverage for pattern in examples]))
+    groups = {label: ComparedPattern({}, {}, {}) for label in labels}
+    joined = {key: groups[label] for key, label in zip(own, labels, strict=True)}
     for name, summary in summaries.items():
         for index, pattern in enumerate(summary.patterns):
             group = joined[name, index]
             group.patterns.setdefault(name, []).append(index)
             group.snippets.setdefault(name, []).extend(_snippets_in(pattern, summary))
             group.coverage[name] = group.coverage.get(name, 0.0) + pattern.coverage
-    return sorted(groups, key=lambda group: (-len(group.coverage), -sum(group.coverage.values())))
+    return sorted(groups.values(), key=lambda group: (-len(group.coverage), -sum(group.coverage.values())))
+
+
+def _grouped(table: np.ndarray, shares: np.ndarray) -> list[int]:
+    """A label for each row. The two nearest groups merge for as long as they are, on average, the same pattern.
+
+    The average is by share, so that a rare pattern can neither tie two common ones together nor keep them apart.
+    """
+    table, weights, labels = (table + table.T) / 2, shares + 1e-12, np.arange(len(table))
+    np.fill_diagonal(table, np.inf)
+    while True:
+        kept, merged = np.unravel_index(np.argmin(table), table.shape)
+        if not table[kept, merged] <= 1:
+            return labels.tolist()
+        table[kept] = table[:, kept] = np.average(table[[kept, merged]], axis=0, weights=weights[[kept, merged]])
+        table[merged] = table[:, merged] = np.inf
+        weights[kept] += weights[merged]
+        labels[labels == merged] = kept
 
 
 def _snippets_in(pattern: Pattern, summary: Summary) -> list[int]:

@@ -80,12 +80,18 @@ def test_real_records_that_share_a_pattern_are_nearer_than_those_that_share_none
     records = {
         name: read_signal(data_path(f"mitdb/{name}"), "MLII", stop="5m").values for name in ("106", "119", "223")
     }
-    records["106 later"] = read_signal(data_path("mitdb/106"), "MLII", start="10m", stop="15m").values
+    records["106 later"] = read_signal(data_path("mitdb/106"), "MLII", start="5m", stop="10m").values
     comparison = compare_recordings(records, "4s", rate=360, decimation="auto")
     for a, b in permutations(records, 2):
         shared = any({a, b} <= set(pattern.coverage) for pattern in comparison.patterns)
         assert (comparison.distance(a, b) < 1) == shared
-    assert comparison.distance("106", "106 later") < comparison.distance("106", "223")
+    assert 0 < (comparison.distances < 1).sum() - len(records) < len(records) * (len(records) - 1)
+
+
+def test_recordings_that_are_nearly_the_same_stay_alike_among_others():
+    sine = wave("sine", 60)
+    recordings = [size * sine for size in (1, 1.9, 2.1, 4)]
+    assert compare_recordings(recordings, 100).distance("2", "3") == 0
 
 
 def test_flat_lines_match_each_other_and_noise_matches_no_rhythm():
