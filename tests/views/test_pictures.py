@@ -42,7 +42,7 @@ def test_patterns_come_before_snippets_and_share_one_axis():
     figure = find_snippets(np.concatenate([waves(sine=90), 0.1 * waves(saw=30)]), 100, k=2).plot()
     examples = {axes.get_title("left"): axes.get_ylim() for axes in figure.axes if "·" in axes.get_title("left")}
     assert [title[:9] for title in examples] == ["Pattern A", "Pattern B", "Snippet 1", "Snippet 2"]
-    assert examples["Pattern A · 75%"] == examples["Pattern B · 25%"]
+    assert len(set(list(examples.values())[:2])) == 1
 
 
 @pytest.mark.parametrize("values", [VALUES, None], ids=["signal", "lanes"])

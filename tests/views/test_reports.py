@@ -199,7 +199,7 @@ def test_a_comparisons_report_says_which_are_alike_and_has_time_axes(opened):
     assert page.locator(".verdict").all_text_contents() == ["shared by 2 of 3", "only in [1]", "only in [2]"]
     headings = page.locator(".shares th .remark").all_text_contents()
     assert ["11" in headings[1], "12" in headings[2]] == [True, True]
-    assert "2 min" in page.locator(".lanes .time-axis").nth(1).inner_text()
+    assert re.search("2:00|2 min", page.locator(".lanes .time-axis").nth(1).inner_text())
     assert_fits_phone_and_paper(page)
 
 

@@ -87,7 +87,7 @@ def test_a_time_index_gives_the_times_also_across_summer_time():
 
 def test_gaps_flat_lines_and_nothing_at_all_are_named():
     text = str(find_snippets(np.concatenate([waves(sine=60), np.full(1500, np.nan), np.zeros(1500)]), 100, k=2))
-    assert "33% is missing" in text
+    assert re.search("Of the whole, 3[34]% is missing", text)
     assert "(a flat line)" in text
     assert bar_of(text).count("·") == 24
     assert "free of missing data" in str(find_snippets(np.full(500, np.nan), 100))

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamsnip.basics.durations import format_duration, parse_duration
-from streamsnip.views.common.characters import sparklines, terminal_bar
+from streamsnip.views.common.characters import bar_marks, example_sparklines, sparklines, terminal_bar
 from streamsnip.views.common.wording import listed, percents, short_names
 
 
@@ -45,6 +45,9 @@ def test_shares_and_lists_read_well():
 
 def test_sparklines_share_a_scale_and_leave_gaps_blank():
     assert sparklines([[0, 7, None, 2], [5, 6], [None]]) == ["▁█ ▃", "▁▂", ""]
+    examples = [[0, 7], [0, 1], [0, 900], [5000, 5000.01]]
+    assert example_sparklines(examples, [False, False, False, True]) == ["▁█", "▁▂", "▁█", "▁▁"]
+    assert bar_marks(["B", "AB", "Z", "AC"]) == ["B", "a", "Z", "b"]
 
 
 def test_the_bar_gives_short_bursts_their_share_and_the_rarest_a_column():

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from streamsnip.views.common.characters import NOT_ANALYSED_MARK, OTHER_MARK
+from streamsnip.views.common.characters import NOT_ANALYSED_MARK, OTHER_MARK, bar_marks
 from streamsnip.views.common.palette import MUTED, UNASSIGNED, pattern_colour
 from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.traces import Span
@@ -89,12 +89,15 @@ class Account:
         skipped, missing = self.skipped_and_missing or (rest, 0.0)
         coverages = [time / (analysed or 1) for time in [*times, _total(self.other_spans)]]
         shares = shares_of_whole(coverages[:-1], coverages[-1], skipped, missing)
+        # Less than half a sample is only the rounding of the other shares.
+        shares = [share if share * (self.stop - self.start) >= 0.5 else 0.0 for share in shares]
         words = iter(zip(shares, percents(shares), strict=True))
 
+        marks = bar_marks([pattern.name for pattern in self.patterns])
         parts = [
             Part(
                 each.name,
-                each.name if len(each.name) == 1 else "+",
+                marks[place],
                 each.colour or pattern_colour(place),
                 *next(words),
                 each.spans,
@@ -121,7 +124,11 @@ class Account:
         lanes = [part for part in self.parts if part.mark != NOT_ANALYSED_MARK]
         if self.unanalysed or self.gaps:
             share = 1 - sum(part.share for part in lanes)
-            name = "Missing" if self.skipped_and_missing and not self.skipped_and_missing[0] else "Not analysed"
+            name = (
+                "Missing"
+                if [part.name for part in self.parts if part.mark == NOT_ANALYSED_MARK] == ["Missing"]
+                else "Not analysed"
+            )
             lanes.append(Part(name, NOT_ANALYSED_MARK, UNASSIGNED, share, "", self.unanalysed, ""))
         return lanes
 

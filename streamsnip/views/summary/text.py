@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from streamsnip.basics.durations import format_duration
 from streamsnip.basics.letters import letters
 from streamsnip.snippets.results import Summary
-from streamsnip.views.common.characters import sparklines, terminal_bar
+from streamsnip.views.common.characters import example_sparklines, marked_name, terminal_bar
 from streamsnip.views.common.timing import Timing
-from streamsnip.views.common.traces import example_axes
 from streamsnip.views.common.wording import counted, listed, number, printable, text_table
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Part
@@ -92,18 +91,12 @@ def timeline(account: Account, parts: Sequence[Part]) -> str:
 
 def _table(account: Account, parts: Sequence[Part], headings: list[str], fourth_column: list[str]) -> str:
     patterns = [part.pattern for part in parts if part.pattern]
-    examples = [pattern.example.values for pattern in patterns]
-    axes = example_axes(examples, [pattern.flat for pattern in patterns])
-    shapes = [""] * len(parts)
-    for axis in set(axes):
-        places = [place for place, own in enumerate(axes) if own == axis]
-        for place, shape in zip(places, sparklines(examples[place] for place in places), strict=True):
-            shapes[place] = shape
+    shapes = iter(example_sparklines([each.example.values for each in patterns], [each.flat for each in patterns]))
     rows = [[*headings, "taken at", f"level ({account.unit})" if account.unit else "level", "range", ""]]
-    for part, shape, fourth in zip(parts, shapes, fourth_column, strict=True):
+    for part, fourth in zip(parts, fourth_column, strict=True):
         if shown := part.pattern:
             figures = [account.place(shown.example.start), *map(account.amount, (shown.level, shown.range))]
-            rows.append([part.name, shape, part.percent, fourth, *figures, part.remark])
+            rows.append([marked_name(part.name, part.mark), next(shapes), part.percent, fourth, *figures, part.remark])
         else:
             rows.append([part.mark, part.name.lower(), part.percent, fourth, "", "", "", part.remark])
     return text_table(rows, "<<>>>>><")
