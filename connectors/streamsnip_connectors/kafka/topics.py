@@ -88,6 +88,7 @@ def layouts(admin: KafkaAdminClient, names: list[str]) -> dict[str, Topic]:
 class _Cluster:
     def __init__(self, admin: KafkaAdminClient, settings: KafkaSettings) -> None:
         self._admin, self._settings = admin, settings
+        self._replicas = settings.replication
 
     @cached_property
     def least_replicas(self) -> int:
@@ -104,20 +105,18 @@ class _Cluster:
         return min(SAFE_REPLICAS, max(len(brokers), wanted))
 
     def create(self, name: str, plan: Topic) -> str | None:
-        """Returns the broker's reason if it refuses. The most replicas are tried first: a broker may only be down."""
-        least = self.least_replicas
-        for replicas in range(self._settings.replication or SAFE_REPLICAS, least - 1, -1):
-            configs = plan.configs | ({"min.insync.replicas": "2"} if replicas >= SAFE_REPLICAS else {})
-            request = {name: {"num_partitions": plan.partitions, "replication_factor": replicas, "configs": configs}}
-            (answer,) = self._admin.create_topics(request, raise_errors=False)["topics"]
-            if (error := errors.for_code(answer["error_code"])) is not errors.InvalidReplicationFactorError:
-                break
+        """Returns the broker's reason if it refuses."""
+        replicas = self._replicas = self._replicas or self._most_replicas(name)
+        configs = plan.configs | ({"min.insync.replicas": "2"} if replicas >= SAFE_REPLICAS else {})
+        request = {name: {"num_partitions": plan.partitions, "replication_factor": replicas, "configs": configs}}
+        (answer,) = self._admin.create_topics(request, raise_errors=False)["topics"]
+        error = errors.for_code(answer["error_code"])
         reason = str(answer["error_message"] or error.__name__).rstrip(".")
         if error is errors.NoError:
             log.info("created topic", extra={"topic": name, "partitions": plan.partitions, "replication": replicas})
         elif error is errors.InvalidReplicationFactorError and not self._settings.replication:
             raise KafkaUnavailable(
-                f"cannot create {name} until {least} brokers are up ({reason}); see kafka.replication"
+                f"cannot create {name} until {replicas} brokers are up ({reason}); see kafka.replication"
             )
         elif error.retriable:
             raise error(reason)
@@ -135,6 +134,15 @@ class _Cluster:
         except (errors.AuthorizationError, errors.PolicyViolationError):
             partitions = 0
         return _describe(self._admin, name, partitions)
+
+    def _most_replicas(self, name: str) -> int:
+        """A cluster may place replicas on brokers that are down, and that its metadata therefore leaves out."""
+        for replicas in range(SAFE_REPLICAS, self.least_replicas, -1):
+            request = {name: {"num_partitions": 1, "replication_factor": replicas}}
+            (answer,) = self._admin.create_topics(request, validate_only=True, raise_errors=False)["topics"]
+            if not answer["error_code"]:
+                return replicas
+        return self.least_replicas
 
 
 def _configs(admin: KafkaAdminClient, resource: Any) -> dict[str, str]:
