@@ -18,6 +18,7 @@ COMMANDS = {
     "dashboard": "dashboard",
     "listen": "listen",
     "record": "record",
+    "discharge": "discharge",
     "resend": "resend",
     "mine": "mine.command",
     "apply": "apply",

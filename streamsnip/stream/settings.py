@@ -1,14 +1,17 @@
 """How streams are summarised, and the limits on what is taken in."""
 
 import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, ByteSize, Field, FiniteFloat, field_validator, model_validator
 
 from streamsnip.basics.durations import format_duration
 from streamsnip.basics.settings import Duration, Settings, fold_names, lower_case
 from streamsnip.messages import tidy_name
+
+T = TypeVar("T")
 
 MOST_SNIPPETS = 20
 
@@ -35,6 +38,29 @@ def _listed(values: object) -> object:
     return [values] if isinstance(values, int | float) else values
 
 
+def fold_channel_names(channels: object) -> object:
+    """Key overrides by their names as `override_for` looks them up."""
+    if not isinstance(channels, dict):
+        return fold_names(channels)
+    tidied = {tidy_name(str(name)): override for name, override in channels.items()}
+    if "" in tidied or len(tidied) < len(channels):
+        raise ValueError("a name is blank, or is listed twice; spaces around a name do not count")
+    return fold_names(tidied)
+
+
+def override_for(channels: Mapping[str, T], channel: str) -> T | None:
+    """The override of that name, or else of the most particular pattern that matches it."""
+    name = tidy_name(channel).casefold()
+    if name in channels:
+        return channels[name]
+    # Brackets are part of names, as in FHIR's "ECG[1]".
+    matching = sorted(pattern for pattern in channels if fnmatchcase(name, pattern.replace("[", "[[]")))
+    if not matching:
+        return None
+    return channels[max(matching, key=lambda pattern: (len(re.sub(r"[*?]", "", pattern)), pattern.count("?")))]
+
+
+InvalidValues = Annotated[tuple[FiniteFloat, ...], BeforeValidator(_listed)]
 SnippetCount = Annotated[int | Literal["auto"], _count_or_auto(MOST_SNIPPETS)]
 Decimation = Annotated[int | Literal["auto"], _count_or_auto(10_000)]
 SearchChoice = Annotated[Literal["auto", "exhaustive", "screened"], BeforeValidator(lower_case)]
@@ -60,7 +86,7 @@ class ChannelSettings(Settings):
     """Whether to publish change events."""
     max_gap: Duration | None = None
     """With no session, a longer gap starts a new window. Unless set: 1 minute or 3 samples, whichever is longer."""
-    invalid: Annotated[tuple[FiniteFloat, ...], BeforeValidator(_listed)] = ()
+    invalid: InvalidValues = ()
     """Values that mean "no reading", such as an SpO2 of 0. They become missing samples."""
     jitter: Duration = 0.5
     """How far a chunk's timestamp may be from the end of the chunk before it and still follow on."""
@@ -107,25 +133,9 @@ class StreamSettings(ChannelSettings):
     limits: Limits = Limits()
 
     def for_channel(self, channel: str) -> ChannelSettings:
-        """The override of that name, or else the most particular pattern that matches it."""
-        name = channel.casefold()
-        if name in self.channels:
-            return self.channels[name]
-        # Brackets are part of names, as in FHIR's "ECG[1]".
-        matching = sorted(pattern for pattern in self.channels if fnmatchcase(name, pattern.replace("[", "[[]")))
-        if not matching:
-            return self
-        return self.channels[max(matching, key=lambda pattern: (len(re.sub(r"[*?]", "", pattern)), pattern.count("?")))]
+        return override_for(self.channels, channel) or self
 
-    @field_validator("channels", mode="before")
-    @classmethod
-    def _fold_names(cls, channels: object) -> object:
-        if not isinstance(channels, dict):
-            return fold_names(channels)
-        tidied = {tidy_name(str(name)): override for name, override in channels.items()}
-        if "" in tidied or len(tidied) < len(channels):
-            raise ValueError("a name is blank, or is listed twice; spaces around a name do not count")
-        return fold_names(tidied)
+    _fold_names = field_validator("channels", mode="before")(fold_channel_names)
 
     @model_validator(mode="after")
     def _inherit_and_check(self) -> Self:

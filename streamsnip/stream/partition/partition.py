@@ -193,7 +193,7 @@ class PartitionStreams:
 
     def _discharge(self, ending: Ending, sent: int) -> None:
         source = self._sources.get(ending.source)
-        if source is None or (ending.session and not source.sessions.is_called(ending.session)):
+        if source is None or (ending.session is not None and not source.sessions.is_called(ending.session)):
             return
         self._refuse_held(source)
         if source.streams:
