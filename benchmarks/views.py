@@ -1,27 +1,23 @@
-"""How long the pictures of a day take, and how the dashboard bears 100 streams.
+"""How the dashboard bears 100 beds.
 
 python -m benchmarks.views [--quick]
 """
 
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from itertools import cycle
-from pathlib import Path
 from threading import Event, Thread
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.figures import DATA, Figure, cpu_seconds, report
-from streamsnip import find_snippets
-from streamsnip.views.common.figures import save_figure
 from streamsnip.views.dashboard.server import serve_dashboard
 from streamsnip.views.dashboard.ward import Ward
-from streamsnip.views.report import write_report
+from streamsnip.ward.history.memory import KeptMessages
 from streamsnip_connectors.recordings import read_signal
-from testbed.browser import QUIET_FLAGS, chromium_path
+from testbed.browser import launch
 from testbed.summaries import summaries_of
 
 RATE = 125
@@ -40,22 +36,10 @@ WATCH_FRAMES = """(seconds) => new Promise((done) => {
 })"""
 
 
-def pictures(ecg: np.ndarray, hours: float) -> Iterator[Figure]:
-    values = np.resize(ecg, round(hours * 3600 * RATE))
-    summary = find_snippets(values, "4s", rate=RATE)
-    with tempfile.TemporaryDirectory() as folder:
-        for name, work in {
-            "PNG": lambda: save_figure(summary.plot(values), Path(folder, "day.png")),
-            "Report": lambda: write_report(Path(folder, "day.html"), summary, values),
-        }.items():
-            seconds = cpu_seconds(work)
-            yield Figure(f"{name} of {hours:g} h at {RATE} Hz", f"{seconds:.1f} CPU-s", "under 5 s", seconds < 5)
-
-
 def dashboard(ecg: np.ndarray, minutes: int, watch_seconds: int) -> Iterator[Figure]:
     summaries = summaries_of(ecg[: minutes * 60 * RATE], rate=RATE, unit="mV")[-4:]
     messages = [each.model_copy(update={"source": f"bed-{bed}"}) for each in summaries for bed in range(STREAMS)]
-    ward = Ward()
+    ward = Ward(KeptMessages().history)
     seconds = cpu_seconds(lambda: [ward.add(message) for message in messages])
     yield Figure("Dashboard server, a summary", f"{1000 * seconds / len(messages):.1f} CPU-ms")
 
@@ -68,7 +52,7 @@ def dashboard(ecg: np.ndarray, minutes: int, watch_seconds: int) -> Iterator[Fig
             ward.add(message)
 
     with serve_dashboard(ward, port=0) as address, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium_path(), args=QUIET_FLAGS)
+        browser = launch(playwright, "chromium")
         page = browser.new_page(viewport={"width": 1920, "height": 1080})
         started = time.perf_counter()
         page.goto(address)
@@ -85,9 +69,7 @@ def dashboard(ecg: np.ndarray, minutes: int, watch_seconds: int) -> Iterator[Fig
 
 
 def figures(quick: bool) -> Iterator[Figure]:
-    """The ICU record lasts five hours, so the day repeats it."""
     ecg = read_signal(DATA / "icu/s00001/s00001_first5h", "V").values
-    yield from pictures(ecg, 0.25 if quick else 24)
     yield from dashboard(ecg, *((5, 3) if quick else (60, 30)))
 
 

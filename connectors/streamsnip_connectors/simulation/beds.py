@@ -32,8 +32,9 @@ class Bed:
     stop: int
 
 
+# What held longest counts as usual. So an episode shorter than the calm before it is no longer marked once it ends.
 BEDS = (
-    Bed("ventricular tachycardia", 74, Rhythm.VENTRICULAR_TACHYCARDIA, 100, 240),
+    Bed("ventricular tachycardia", 74, Rhythm.VENTRICULAR_TACHYCARDIA, 160, 300),
     Bed("a calibration square wave", 66, Mishap.CALIBRATION, 140, 220),
     Bed("a dropout", 82, Mishap.DROPOUT, 160, 340),
     Bed("atrial fibrillation", 70, Rhythm.ATRIAL_FIBRILLATION, 220, 700),

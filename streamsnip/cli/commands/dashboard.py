@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.option("--title", default="Ward", help="The heading of the page.")
 @click.option("--history", type=DURATION, help="How far back to look for streams on starting.  [default: 10m]")
 def command(config: "Config", host: str, port: int, token: str | None, title: str, history: float | None) -> None:
-    """Show every stream's summary and events in a browser, live."""
+    """Show every bed's signals in a browser, live, and serve the HTTP API."""
     from datetime import timedelta
 
     from streamsnip.cli.options.following import summary_history
@@ -36,7 +36,8 @@ def command(config: "Config", host: str, port: int, token: str | None, title: st
 
     back = timedelta(seconds=history) if history else summary_history(config)
     configure_logs(config.logs)
-    ward = Ward(title)
+    client = Client(config.kafka)
+    ward = Ward(client.history, title)
     with stop_on_signals() as stop, serve_dashboard(ward, host, port, token) as address:
         click.echo(f"The dashboard is at {address}")
-        follow(ward, lambda: Client(config.kafka).follow(history=back, wait=True), stop, retry_on=KafkaUnavailable)
+        follow(ward, lambda: client.follow(history=back, wait=True), stop, retry_on=KafkaUnavailable)

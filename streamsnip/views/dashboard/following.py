@@ -16,8 +16,8 @@ log = logging.getLogger(__name__)
 
 
 class Feed(Protocol):
-    skipped: int
-
+    @property
+    def skipped(self) -> int: ...
     @property
     def connected(self) -> bool: ...
     @property

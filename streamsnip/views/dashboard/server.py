@@ -1,41 +1,24 @@
-"""Serves the page and the ward's changes.
-
-The page asks for changes every second rather than holding a connection open. So a slow or sleeping screen queues
-nothing here, and reconnecting is no special case.
-"""
+"""Listens for the page's and the HTTP API's requests."""
 
 import asyncio
 import errno
-import logging
 import socket
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
 
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
-from tornado.web import Application, Finish, HTTPError, RequestHandler
+from tornado.web import Application
 
 from streamsnip.errors import StreamsnipError
+from streamsnip.views.api.routes import api_routes
 from streamsnip.views.dashboard.access import Access
+from streamsnip.views.dashboard.handlers import PAGE_ROUTES, Guarded, page_files
 from streamsnip.views.dashboard.ward import Ward
 
 DEFAULT_PORT = 8050
-_STATIC = Path(__file__).with_name("static")
-_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_PUBLIC_FILES = ("base.css", "icon.svg")
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-store",
-}
-
-log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -47,11 +30,11 @@ def serve_dashboard(
     sockets = _bind(host, port)
     port = sockets[0].getsockname()[1]
     application = Application(
-        [(r"/api/ward", _Changes), (r"/api/stream", _Detail), (r"/(.*)", _Files)],
+        [*api_routes(Guarded, ward.states, ward.history, lambda: ward.problem, ward.clock), *PAGE_ROUTES],
         ward=ward,
         access=access,
         cookie=f"streamsnip-{port}",  # browsers share a host's cookies among its ports
-        files={path.name: path.read_bytes() for path in _STATIC.iterdir() if path.suffix in _MEDIA_TYPES},
+        files=page_files(),
         compress_response=True,
         log_function=lambda handler: None,  # addresses hold the names of beds
     )
@@ -83,89 +66,3 @@ async def _run(application: Application, sockets: list[socket.socket], stop: Fut
     await asyncio.wrap_future(stop)
     server.stop()
     await server.close_all_connections()
-
-
-class _Guarded(RequestHandler):
-    def set_default_headers(self) -> None:
-        self.clear_header("Server")
-        for name, value in _HEADERS.items():
-            self.set_header(name, value)
-
-    def compute_etag(self) -> None:
-        return None
-
-    def prepare(self) -> None:
-        access: Access = self.settings["access"]
-        if not access.answers_to(self.request.host_name):
-            self.refuse(403, "This dashboard answers only to localhost, 127.0.0.1 and [::1].")
-        bearer = self.request.headers.get("Authorization", "").removeprefix("Bearer ")
-        admitted = access.accepts_cookie(self.get_cookie(self.settings["cookie"], "")) or access.accepts_token(bearer)
-        if not admitted and not self.is_open():
-            self.set_status(401)
-            self.set_header("WWW-Authenticate", "Bearer")
-            self.send_file("sign-in.html")
-            raise Finish
-
-    def is_open(self) -> bool:
-        return False
-
-    def refuse(self, status: int, reason: str) -> None:
-        self.set_status(status)
-        self.send("text/plain", reason)
-        raise Finish
-
-    def send(self, media_type: str, content: str | bytes) -> None:
-        self.set_header("Content-Type", f"{media_type}; charset=utf-8")
-        self.write(content)
-
-    def send_file(self, name: str) -> None:
-        self.send(_MEDIA_TYPES[Path(name).suffix], self.settings["files"][name])
-
-    def log_exception(self, kind: Any, error: Any, trace: Any) -> None:
-        # Tornado would quote the request, which may hold the token. A bad request has had its answer.
-        if not isinstance(error, HTTPError):
-            log.error("the dashboard could not answer a request", exc_info=error)
-
-
-class _Files(_Guarded):
-    def is_open(self) -> bool:
-        return self.path_args[0] in _PUBLIC_FILES or self._offers_the_token()
-
-    def get(self, name: str) -> None:
-        if self._offers_the_token():
-            return self.post(name)
-        if name and name not in self.settings["files"]:
-            self.refuse(404, "There is no such page.")
-        self.send_file(name or "index.html")
-
-    def post(self, name: str) -> None:
-        """Swap the token for a cookie, so that it does not stay in the address bar of a screen on the wall."""
-        if self._offers_the_token():
-            cookie = self.settings["access"].cookie
-            secure = self.request.headers.get("X-Forwarded-Proto") == "https"
-            self.set_cookie(
-                self.settings["cookie"], cookie, expires_days=400, httponly=True, samesite="Lax", secure=secure
-            )
-        self.redirect("./", status=303)
-
-    def _offers_the_token(self) -> bool:
-        access: Access = self.settings["access"]
-        return bool(access.token) and not self.path_args[0] and access.accepts_token(self.get_argument("token", ""))
-
-
-class _Changes(_Guarded):
-    def get(self) -> None:
-        try:
-            since = int(self.get_argument("since", "0"))
-        except ValueError:
-            self.refuse(400, "`since` must be a whole number.")
-        self.send("application/json", self.settings["ward"].changes(self.get_argument("edition", ""), since))
-
-
-class _Detail(_Guarded):
-    def get(self) -> None:
-        # `get_argument` would blank the control characters in a name.
-        source, channel = (
-            self.decode_argument(self.request.query_arguments.get(name, [b""])[0]) for name in ("source", "channel")
-        )
-        self.send("application/json", self.settings["ward"].detail(source, channel) or "null")

@@ -7,10 +7,14 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 
 from streamsnip.messages import EventMessage, SummaryMessage
-from streamsnip.views.dashboard import drawing
-from streamsnip.views.dashboard.stream_state import StreamState
+from streamsnip.views.dashboard import contents
+from streamsnip.views.dashboard.scale import Scale
+from streamsnip.ward.history.reading import HistoryReader
+from streamsnip.ward.names import UnknownName
+from streamsnip.ward.stream_state import StreamState
 
 MOST_STREAMS = 2000
 FORGET_AFTER = 24 * 3600.0
@@ -22,7 +26,8 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class _Entry:
     state: StreamState
-    tile: str
+    scale: Scale
+    brief: str
     """As JSON, encoded once for all the pages that ask."""
     version: int
     expires_at: float
@@ -31,13 +36,14 @@ class _Entry:
 class Ward:
     """Any thread may add messages or read. Readers never wait for a writer."""
 
-    def __init__(self, title: str = "Ward", clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, history: HistoryReader, title: str = "Ward", clock: Callable[[], float] = time.time) -> None:
+        self.history = history
         self.title = title
         self.problem: str | None = None
         """Why no messages are arriving, if that is known. The page shows it across the top."""
         self.unreadable = 0
         """How many messages could not be shown."""
-        self._clock = clock
+        self.clock = clock
         self._entries: dict[tuple[str, str], _Entry] = {}
         self._version = 0
         self._edition = secrets.token_hex(8)
@@ -46,53 +52,70 @@ class Ward:
 
     def add(self, message: SummaryMessage | EventMessage, sent_at: float | None = None) -> None:
         """`sent_at` is when the daemon published the message, in Unix seconds. By default, now."""
-        now = self._clock()
+        now = self.clock()
         sent_at = now if sent_at is None else min(sent_at, now)
         key = (message.source, message.channel)
         with self._writing:
-            state = self._entries[key].state if key in self._entries else StreamState(*key)
+            known = self._entries.get(key)
+            state, scale = (known.state, known.scale) if known else (StreamState(*key), Scale())
             try:
                 if isinstance(message, SummaryMessage):
-                    state = state.with_summary(message, sent_at)
-                else:
-                    state = state.with_event(message, sent_at)
-                tile = json.dumps(drawing.tile(state), allow_nan=False, separators=(",", ":"))
+                    scale = (scale if state.is_continued_by(message) else Scale()).after(message)
+                state = state.after(message, sent_at)
+                brief = _encoded(contents.brief(state, scale))
             except (ValueError, LookupError, ArithmeticError) as error:
                 # Anyone may write to a topic. A message that contradicts itself must not stop the other streams.
                 self.unreadable += 1
                 log.warning("cannot show a message of %.200r %.200r: %s", *key, type(error).__name__)
                 return
             expires_at = max(now, state.freshness.stale_at if state.freshness else now) + FORGET_AFTER
-            self._entries[key] = _Entry(state, tile, self._version + 1, expires_at)
+            self._entries[key] = _Entry(state, scale, brief, self._version + 1, expires_at)
             self._version += 1
             if len(self._entries) > MOST_STREAMS or now > self._swept_at + _SWEEP_SECONDS:
                 self._sweep(now)
 
     def changes(self, edition: str = "", since: int = 0) -> str:
-        """JSON with the tiles that changed after version `since`: all of them, if the reader's edition is another."""
+        """JSON with the signals that changed after version `since`: all of them, if the reader's edition is another."""
         heading = {
             "edition": self._edition,
             "version": self._version,
-            "now": self._clock(),
+            "now": self.clock(),
             "title": self.title,
             "problem": self.problem,
             "unreadable": self.unreadable,
         }
         since = since if edition == heading["edition"] else 0
-        tiles = ",".join(entry.tile for entry in self._entries.copy().values() if entry.version > since)
-        return f'{{"tiles":[{tiles}],{json.dumps(heading)[1:]}'
+        signals = ",".join(entry.brief for entry in self._entries.copy().values() if entry.version > since)
+        return f'{{"signals":[{signals}],{json.dumps(heading)[1:]}'
 
-    def detail(self, source: str, channel: str) -> str | None:
-        entry = self._entries.get((source, channel))
-        return json.dumps(drawing.detail(entry.state), allow_nan=False) if entry else None
+    def states(self) -> list[StreamState]:
+        return [entry.state for entry in self._entries.copy().values()]
+
+    def bed(self, source: str) -> str:
+        """JSON with each of the bed's signals in detail."""
+        entries = [entry for entry in self._entries.copy().values() if entry.state.source == source]
+        return _encoded([contents.detail(entry.state, entry.scale) for entry in entries])
+
+    def past(self, source: str, seconds: float) -> str:
+        """JSON with the present patient's signals, that far back from the newest sample. It may wait for Kafka."""
+        ends = [state.summary.window.end for state in self.states() if state.source == source and state.summary]
+        try:
+            signals = self.history(source, since=max(ends) - timedelta(seconds=seconds)).signals if ends else []
+        except UnknownName:
+            signals = []
+        return _encoded([contents.past(signal) for signal in signals if signal.current])
 
     def _sweep(self, now: float) -> None:
         """Forget the streams that are long gone, and the quietest if there are too many."""
         self._swept_at = now
         kept = [item for item in self._entries.items() if item[1].expires_at > now]
         if len(kept) > MOST_STREAMS:
-            # A tenth at once, since each new edition makes every page fetch all tiles again.
+            # A tenth at once, since each new edition makes every page fetch every signal again.
             kept = sorted(kept, key=lambda item: -item[1].version)[: MOST_STREAMS * 9 // 10]
         if len(kept) < len(self._entries):
             self._entries = dict(kept)
             self._edition = secrets.token_hex(8)
+
+
+def _encoded(content: object) -> str:
+    return json.dumps(content, allow_nan=False, separators=(",", ":"))

@@ -1,4 +1,4 @@
-"""`streamsnip dashboard` as a process, between a real broker and a real browser."""
+"""`streamsnip dashboard` and `demo` as processes, with a real broker and real browsers."""
 
 import re
 
@@ -9,6 +9,7 @@ from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import closed_address, send
 from testbed.programs import running, write_config
 from tests.example_messages import event, publish, summary
+from tests.views.dashboard.beds import FALLEN, told
 
 pytestmark = pytest.mark.browser
 
@@ -25,12 +26,31 @@ def test_it_fills_from_the_topics_and_follows_them(page, kafka_settings, tmp_pat
     send(kafka_settings, kafka_settings.topics.snippets, b"not a summary")
     with running(tmp_path, "dashboard", "--config", write_config(tmp_path, kafka_settings), "--port", 0) as dashboard:
         page.goto(address_of(dashboard))
-        expect(page.locator(".tile .badge")).to_have_text(["Not live", "Flat line"])
+        expect(page.locator(".tile .badge")).to_have_text(["Flat line", "Not updated"])
         expect(page.locator("#problem")).to_be_hidden()
         expect(page.locator("#unreadable")).to_contain_text(": 1")
         publish(kafka_settings, summary("old", minute=2, next_due="2896-10-10T01:00:00Z"), event("slow"))
         expect(page.locator(".tile .badge")).to_have_text(["Flat line", "No signal"])
         assert dashboard.stop() == 0
+
+
+def test_a_beds_past_comes_from_the_snippet_topic(page, kafka_settings, tmp_path):
+    ensure_topics(kafka_settings, ["snippets", "events", "current"])
+    for runs, seconds_ago in (FALLEN, 3600), ((("A", 60, 120),), 0):
+        publish(kafka_settings, told(runs=runs), seconds_ago=seconds_ago, current=True)
+    with running(tmp_path, "dashboard", "--config", write_config(tmp_path, kafka_settings), "--port", 0) as dashboard:
+        page.goto(address_of(dashboard) + "#source=bed-1&hours=4")
+        expect(page.locator("#lanes .name")).to_have_text(["A", "B", "A"])
+
+
+def test_the_demo_marks_its_dropout_at_its_default_speed(page, tmp_path):
+    with running(tmp_path, "demo", "--beds", 3, "--port", 0) as demo:
+        demo.wait_for("bed-3 ABP")
+        page.goto(re.search(r"http://\S+", demo.stdout).group() + "#filter=bed-3")
+        page.locator(".tile .badge:text-is('No signal')").wait_for()
+        page.click(".tile")
+        expect(page.locator("#events")).to_contain_text("ECG No signal for 3 min")
+        expect(page.locator("#lanes .gap")).to_have_count(2)
 
 
 def test_it_waits_for_the_topics(page, kafka_settings, tmp_path):

@@ -1,3 +1,4 @@
+import json
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
@@ -7,17 +8,15 @@ from streamsnip.errors import InputError, StreamsnipError
 from streamsnip.views.dashboard import server
 from streamsnip.views.dashboard.access import Access
 from streamsnip.views.dashboard.server import serve_dashboard
-from streamsnip.views.dashboard.ward import Ward
-from tests.example_messages import summary
+from tests.example_messages import patterned
 
 TOKEN = "a-token-for-these-tests"
-DATA = ["/api/ward", "/api/stream?source=bed-1&channel=ABP"]
+DATA = ["/page/ward", "/page/bed?source=bed-1", "/api/v1/beds", "/api/v1/beds/bed-1/history"]
 
 
 @pytest.fixture
-def ward():
-    ward = Ward()
-    ward.add(summary())
+def ward(ward):
+    ward.add(patterned())
     return ward
 
 
@@ -53,7 +52,7 @@ def test_any_other_address_needs_a_token_and_then_answers_to_any_name(host):
 def test_a_token_guards_everything_and_stays_out_of_the_logs(ward, caplog):
     with serve_dashboard(ward, port=0, token=TOKEN) as address:
         assert TOKEN not in address
-        for path in ["/", "/main.js", "/?token=wrong", *DATA]:
+        for path in ["/", "/main.js", "/?token=wrong", "/page/past?source=bed-1&seconds=60", *DATA]:
             for headers in (
                 {},
                 {"Authorization": "Bearer wröng"},
@@ -76,12 +75,21 @@ def test_a_token_guards_everything_and_stays_out_of_the_logs(ward, caplog):
 
 def test_wrong_requests_get_plain_answers(ward):
     with serve_dashboard(ward, port=0) as address:
-        assert [get(address, path).status for path in ("/../server.py", "/nothing", "/api/ward?since=x")] == [
+        assert [get(address, path).status for path in ("/../server.py", "/nothing", "/page/ward?since=x")] == [
             404,
             404,
             400,
         ]
-        assert get(address, "/api/stream?source=nobody").text == "null"
+        for path in ("/page/bed?source=nobody", "/page/past?source=nobody&seconds=60"):
+            assert get(address, path).text == "[]"
+        assert get(address, "/page/past?source=bed-1&seconds=99999999999999999999").status == 400
+
+
+def test_the_api_refuses_in_json_and_gives_no_half_ward(ward):
+    with serve_dashboard(ward, port=0, token=TOKEN) as address:
+        assert "token" in json.loads(get(address, "/api/v1/beds").text)["error"]
+        ward.problem = "Kafka is away"
+        assert get(address, "/api/v1/beds", Authorization=f"Bearer {TOKEN}").status == 503
 
 
 def test_a_port_in_use_is_an_error_only_if_it_was_asked_for(ward, monkeypatch):

@@ -14,7 +14,7 @@ from streamsnip.cli.options.service import DURATION
 @click.option("--dashboard/--no-dashboard", default=True, help="Serve the dashboard on this machine.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same signals.")
 def command(duration: float | None, speed: float, beds: int, port: int | None, dashboard: bool, seed: int) -> None:
-    """Watch snippets change on simulated beds, with no broker.
+    """Watch patterns change on simulated beds, with no broker.
 
     Each bed has an ECG and an arterial pressure, and something different happens in each.
     """

@@ -95,9 +95,9 @@ export function trace({ lines, start, end, span, unit, label, shades = [], gaps 
   const plot = box(
     "plot",
     inView(shades, view).map((part) => overlay("shade", part)),
+    unit && html("bdi", "unit", {}, unit),
     canvas(rules, lines.map((line, index) => linePath(line, runs[index], view, [low, high]))),
     inView(gaps, view).map((part) => overlay("gap", part)),
-    unit && html("bdi", "unit", {}, unit),
   );
   return row("trace", label, levels.map(({ at, label }) => html("span", "tick", { "--at": inPercent(at) }, label)), plot);
 }

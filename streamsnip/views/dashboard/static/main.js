@@ -1,112 +1,98 @@
 // Asks the server for changes each second, and shows the view that the address's fragment names.
 
-import { byId, html, setText, text } from "./dom.js";
-import { streamKey } from "./parts.js";
-import { clearStream, refreshStream, showStream } from "./stream.js";
-import { clockTime } from "./times.js";
-import { forgetTiles, refreshTiles, updateTiles } from "./ward.js";
+import { localTime } from "./axes.js";
+import { refreshBed } from "./bed.js";
+import { closeCloseUp } from "./close-up.js";
+import { byId, html, setText } from "./dom.js";
+import { linkTo, route, wardLink } from "./route.js";
+import { fetchNews, now, server } from "./server.js";
+import { Visit } from "./visit.js";
+import { refreshWard, tileOf, updateBeds } from "./ward.js";
 
 const POLL_MS = 1000;
-const PATIENCE_MS = 8000;
-const STATES = ["all", "typical", "unusual", "flat", "stale"];
+const HOURS = [1, 4, 12, 24];
 
-const server = { edition: "", version: 0, ahead: 0, heardAt: null, lost: false, problem: null };
-let detailIsCurrent = false;
-
-// Ages are reckoned on the server's clock, since a wall screen's own is often wrong.
-const now = () => Date.now() / 1000 + server.ahead;
-const route = () => new URLSearchParams(location.hash.slice(1));
-const routedStream = () => (route().has("source") ? { source: route().get("source"), channel: route().get("channel") } : null);
-
-function linkTo(changes) {
-  const entries = Object.entries({ ...Object.fromEntries(route()), source: null, channel: null, ...changes });
-  return `#${new URLSearchParams(entries.filter(([, value]) => value))}`;
-}
-
-async function ask(path, query) {
-  const response = await fetch(`${path}?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (response.status === 401) location.reload();
-  if (!response.ok) throw new Error(`${path} answered ${response.status}`);
-  return response.json();
-}
-
-async function fetchChanges() {
-  const news = await ask("api/ward", { edition: server.edition, since: server.version });
-  const restarted = news.edition !== server.edition;
-  Object.assign(server, { ahead: news.now - Date.now() / 1000, heardAt: news.now, problem: news.problem });
-  if (restarted) forgetTiles();
-  updateTiles(news.tiles, now());
-  Object.assign(server, { edition: news.edition, version: news.version });
-  const wanted = routedStream();
-  if (restarted || (wanted && news.tiles.some((tile) => streamKey(tile) === streamKey(wanted)))) detailIsCurrent = false;
-  setText(byId("title"), news.title);
-  document.title = `${news.title} · streamsnip`;
-  setText(byId("unreadable"), news.unreadable ? `Messages that could not be read: ${news.unreadable}` : "");
-}
-
-async function fetchDetail() {
-  const wanted = routedStream();
-  if (!wanted || detailIsCurrent) return;
-  const address = location.hash;
-  const stream = await ask("api/stream", wanted);
-  if (address !== location.hash) return;
-  showStream(stream, linkTo({}), now());
-  detailIsCurrent = true;
-}
+let visit = null;
+let wardScroll = 0;
+/** The ward view's address, if it is one step back in the browser's history. */
+let cameFrom = null;
 
 async function poll() {
   try {
-    await fetchChanges();
+    const news = await fetchNews();
     server.lost = false;
-    refresh();
-    await fetchDetail();
+    updateBeds(news.signals, news.whole);
+    if (news.whole || news.signals.some(({ source }) => source === visit?.source)) visit?.outdate();
+    setText(byId("title"), news.title);
+    document.title = `${news.title} · streamsnip`;
+    setText(byId("unreadable"), news.unreadable ? `Messages that could not be read: ${news.unreadable}` : "");
   } catch (error) {
     console.warn(error);
     server.lost = true;
   }
   setTimeout(poll, POLL_MS);
+  visit?.catchUp();
   refresh();
 }
 
 function refresh() {
-  const since = server.heardAt ? ` Nothing below has been updated since ${clockTime(server.heardAt)}.` : "";
+  const since = server.heardAt ? ` Nothing below has been updated since ${localTime.timeOfDay(server.heardAt)}.` : "";
   const problem = server.lost ? `Disconnected.${since} Trying again…` : server.problem;
   setText(byId("problem"), problem ?? "");
   byId("problem").hidden = !problem;
   document.body.classList.toggle("cut-off", Boolean(problem));
-  setText(byId("clock"), clockTime(now()));
-  showCounts(refreshTiles(route(), now()));
-  refreshStream(now());
+  setText(byId("clock"), localTime.timeOfDay(now()));
+  refreshWard(now());
+  if (visit) refreshBed(now());
 }
 
-function showCounts(counts) {
-  const chosen = route().get("state") ?? "all";
-  for (const link of byId("counts").children) {
-    const { state } = link.dataset;
-    setText(link.firstChild, String(counts[state]));
-    link.classList.toggle("none", counts[state] === 0);
-    link.setAttribute("aria-current", state === chosen);
-    link.setAttribute("href", linkTo({ state: state === "all" ? null : state }));
+function navigate(event) {
+  const source = route().get("source");
+  const hours = HOURS.find((count) => count === Number(route().get("hours"))) ?? HOURS[0];
+  const left = visit?.source;
+  if (!visit) wardScroll = byId("ward").scrollTop;
+  byId("ward").hidden = byId("choices").hidden = source !== null;
+  byId("bed").hidden = source === null;
+  if (document.activeElement !== byId("filter")) byId("filter").value = route().get("filter") ?? "";
+  byId("order").value = route().get("order") === "name" ? "name" : "";
+  byId("back").href = wardLink();
+  HOURS.forEach((count, index) => byId("lookback").children[index].setAttribute("aria-pressed", count === hours));
+
+  if (source === (left ?? null)) visit?.lookBack(3600 * hours);
+  else enter(source, hours, left === undefined ? event?.oldURL : null);
+  visit?.catchUp();
+  refresh();
+  if (source === null && left !== undefined) {
+    byId("ward").scrollTop = wardScroll;
+    tileOf(left)?.focus({ preventScroll: true });
   }
 }
 
-function navigate() {
-  const inStream = routedStream() !== null;
-  byId("ward").hidden = inStream;
-  byId("stream").hidden = !inStream;
-  byId("filter").value = route().get("filter") ?? "";
-  clearStream();
-  detailIsCurrent = false;
-  refresh();
-  fetchDetail().catch(console.warn); // the next poll tries again
+function enter(source, hours, from) {
+  closeCloseUp();
+  visit?.end();
+  visit = source === null ? null : new Visit(source, 3600 * hours);
+  cameFrom = from;
+  byId("bed").scrollTop = 0;
+  byId("bed").focus({ preventScroll: true });
 }
 
-byId("counts").append(...STATES.map((state) => html("a", "", { "data-state": state }, text("count"), ` ${state}`)));
+/** Adds no step to the browser's history, so that Back does not open the bed again. */
+function leaveBed(event) {
+  event.preventDefault();
+  if (cameFrom) history.back();
+  else location.replace(wardLink());
+  cameFrom = null;
+}
+
+byId("lookback").append(...HOURS.map((hours) => html("button", "", { type: "button", onclick: () => location.replace(linkTo({ hours })) }, `${hours} h`)));
 byId("zone").textContent = `Times are in ${Intl.DateTimeFormat().resolvedOptions().timeZone}`;
-byId("filter").addEventListener("input", ({ target }) => location.replace(linkTo({ filter: target.value })));
+byId("filter").oninput = ({ target }) => location.replace(linkTo({ filter: target.value }));
+byId("order").onchange = ({ target }) => location.replace(linkTo({ order: target.value }));
+byId("back").onclick = leaveBed;
+addEventListener("keydown", (event) => event.key === "Escape" && !event.repeat && visit && !byId("close-up").open && leaveBed(event));
 addEventListener("hashchange", navigate);
 addEventListener("resize", refresh);
-addEventListener("keydown", ({ key }) => key === "Escape" && routedStream() && location.assign(linkTo({})));
-setInterval(refresh, POLL_MS); // also while a request hangs
 await poll();
+setInterval(refresh, POLL_MS); // also while a request hangs
 navigate();

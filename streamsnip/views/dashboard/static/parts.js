@@ -1,83 +1,82 @@
-// The pieces that a tile and a stream's own view share. All stretch with their box, so nothing is redrawn on a resize.
+// The pieces that a tile, a bed's own view and a close-up share.
 
-import { box, html, percentage, setText, svg, text } from "./dom.js";
+import { example, valueSpan } from "./charts.js";
+import { box, html, setText, text } from "./dom.js";
 
-export const streamKey = ({ source, channel }) => JSON.stringify([source, channel]);
-export const chip = (label, colour) => html("b", "chip", { "--colour": colour }, label);
+const SLOTS = 8;
+const OTHER = "var(--other)";
+// Spans are rounded to a sample, so a narrower hole between two is no gap.
+const LEAST_GAP_SAMPLES = 1.5;
 
-export function names(stream) {
-  return text("names", html("bdi", "source", {}, stream.source), " ", html("bdi", "channel", {}, stream.channel));
+export const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+
+/** A is 0 and AA is 26. An older daemon's snippets have numbers for names. */
+const ordinal = (name) => (Number(name) || [...name].reduce((sum, letter) => 26 * sum + (parseInt(letter, 36) - 9 || 0), 0)) - 1;
+
+/**
+ * A function from a pattern's name to its colour. Names last, so colours do; only a clash moves the later one on.
+ * The `window`'s patterns choose first. Those of the `past` that find no colour left share a plain one.
+ */
+export function colouring(window, past) {
+  const names = (account) => account?.patterns.map(({ name }) => name) ?? [];
+  const free = new Set(Array(SLOTS).keys());
+  const colours = new Map();
+  for (const name of new Set([...names(window).sort((a, b) => ordinal(a) - ordinal(b)), ...names(past)])) {
+    const slot = Array.from({ length: SLOTS }, (_, step) => Math.abs(ordinal(name) + step) % SLOTS).find((each) => free.has(each));
+    colours.set(name, free.delete(slot) ? `var(--pattern-${slot})` : "var(--further)");
+  }
+  return (name) => colours.get(name) ?? OTHER;
 }
 
-export function trace(path, axis, className = "") {
-  const rules = axis.map(({ at }) => `M0 ${Math.round(1000 * at)}H1000`).join("");
-  return svg(
-    "svg",
-    { class: `trace ${className}`, viewBox: "0 0 1000 1000", preserveAspectRatio: "none", "aria-hidden": "true" },
-    svg("path", { class: "rules", d: rules }),
-    svg("path", { class: "signal", d: path }),
-  );
-}
-
-export function valueAxis(axis) {
-  const widest = Math.max(...axis.map(({ label }) => label.length), 2);
-  const labels = axis.map(({ at, label }) => html("span", "", { "--at": percentage(at) }, label));
-  return html("div", "value-axis", { "--width": `${widest}ch` }, labels);
-}
-
-export function tickRow(ticks) {
-  return box("tick-row", ticks.map(({ at, label }) => html("span", "", { "--at": percentage(at) }, label)));
-}
-
-/** All the snippets side by side on one axis, grouped by pattern, the commonest first. */
-export function snippetStrip(summary, under = () => null) {
-  if (summary.patterns.length === 0) return box("strip blank", "Too little data for a snippet");
-  const patterns = summary.patterns.map((pattern) => {
-    const snippets = pattern.snippets.map((index) => summary.snippets[index]);
-    const variations = snippets.length - 1;
-    const aside = snippets[0].flat ? "flat" : variations && `with ${variations} variation${variations > 1 ? "s" : ""}`;
-    return html(
-      "div",
-      "pattern",
-      { "--colour": pattern.colour, "--count": snippets.length, "data-letter": pattern.letter },
-      box("heading", chip(pattern.letter), text("coverage", pattern.coverage), aside && text("aside", aside)),
-      box("traces", snippets.map(({ path, variation }) => trace(path, summary.axis, variation ? "variation" : ""))),
-      box("under", snippets.map(under)),
-    );
+/** An account's time from end to end, in order. A stretch's `kind` is pattern, other or gap. */
+export function stretchesOf(account, colourOf, rate) {
+  const each = (spans, fields) => spans.map(([start, end]) => ({ start, end, ...fields }));
+  const known = [
+    ...account.patterns.flatMap(({ name, spans }) => each(spans, { kind: "pattern", name, colour: colourOf(name) })),
+    ...each(account.other.spans, { kind: "other", colour: OTHER }),
+  ].sort((a, b) => a.start - b.start);
+  return [...known, null].flatMap((stretch, index) => {
+    const gap = { kind: "gap", start: known[index - 1]?.end ?? account.start, end: stretch?.start ?? account.end };
+    return [(gap.end - gap.start) * rate > LEAST_GAP_SAMPLES && gap, stretch].filter(Boolean);
   });
-  return box("strip", box("scale", box("heading unit", html("bdi", "", {}, summary.unit)), valueAxis(summary.axis), box("under")), patterns);
 }
 
-export function regimeBar(snippets, changes = []) {
-  const runs = snippets.map(({ regimes, colour, variation }) =>
-    svg("path", { d: regimes, stroke: colour, class: variation ? "variation" : null }),
+/** The `spans` and `gaps` of a band. */
+export const forBand = (stretches) => ({
+  spans: stretches.filter(({ kind }) => kind !== "gap"),
+  gaps: stretches.filter(({ kind }) => kind === "gap"),
+});
+
+export const chip = (name, colour) => html("b", "chip", { "--colour": colour }, name ?? "?");
+
+export const unitLabel = (unit) => text("unit-label", html("bdi", "", {}, unit));
+
+/** One axis for the examples that are to be compared. */
+export const sharedSpan = (signal, ...examples) => valueSpan(examples.filter(Boolean), signal.leastHeight);
+
+/** An example with both axes, under its `heading` and above its level and range. */
+export function figure({ shown, heading, colour, span, unit, note }) {
+  const measure = (name, value) => text("", `${name} `, html("b", "", {}, value), " ", html("bdi", "", {}, unit));
+  return html(
+    "figure",
+    "",
+    {},
+    html("figcaption", "", {}, unitLabel(unit), heading),
+    example({ values: shown.values, step: shown.step, colour, span, label: "An example of the signal" }),
+    box("measures quiet", measure("level", shown.level), measure("range", shown.range), note && box("note", note)),
   );
-  return box(
-    "regimes",
-    svg("svg", { viewBox: "0 0 1000 1", preserveAspectRatio: "none", role: "img", "aria-label": "Regimes" }, runs),
-    changes.map((at) => html("i", "change", { "--at": percentage(at), title: "Change" })),
-  );
 }
 
-/** Even noise has a nearest snippet, and a noisy flat line must not borrow the name of a rhythm. */
-export function latestChip(latest, snippets) {
-  const { letter, colour } = snippets[latest.snippet];
-  return latest.flat || latest.nearlyFlat ? chip("flat", "var(--ink)") : chip(letter, colour);
+export const absentFigure = (heading, reason) => html("figure", "", {}, html("figcaption", "", {}, heading), box("absent quiet", reason));
+
+export function showStatus(element, words, { state }, wording) {
+  if (element.dataset.state !== state) element.dataset.state = state;
+  setText(words, wording);
 }
 
-export function meter(trait) {
-  const title = `${trait.text} of the window is at least as unusual in ${trait.name}`;
-  const bar = html("span", "bar", { "--share": percentage(trait.share) });
-  return html("span", trait.unusual ? "meter unusual" : "meter", { title }, text("name", trait.name), bar);
-}
-
-export const badge = () => text("badge");
-export const staleMark = () => box("stale-mark", html("strong"), html("span"));
-
-/** Put `status` on an element that holds a badge and a stale mark. */
-export function showStatus(element, status) {
-  if (element.dataset.state !== status.state) element.dataset.state = status.state;
-  setText(element.querySelector(".badge"), status.label);
-  setText(element.querySelector(".stale-mark strong"), status.mark ?? "");
-  setText(element.querySelector(".stale-mark span"), status.note ?? "");
+/** Redraws `parent` without losing the keyboard's place, which is known by its `data-key`. */
+export function redraw(parent, ...children) {
+  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  parent.replaceChildren(...children.flat().filter(Boolean));
+  if (key) parent.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }

@@ -1,42 +1,31 @@
-// A stream's state. It is worked out here, each second, so that tiles go stale even when the server is gone.
+// Puts the daemon's verdict and a stream's condition into words. All that is decided here is that `staleAt` has
+// passed, so that a signal stops looking live even when the server is gone.
 
-import { duration } from "./times.js";
+import { eventName, roughly } from "./words.js";
 
-const RECENT = 0.9; // of the way through the window
-const INTERRUPTIONS = {
-  silent: "No signal",
-  window_closed: "Window closed",
-  unusable_settings: "Unusable settings",
-  refused: "Refused",
-  fault: "Fault",
-};
+/** The most pressing first. */
+export const STATES = ["flat", "changed", "unsound", "stale", "unjudged", "unchanged"];
 
-/** `state` is stale, flat, unusual or typical. */
-export function statusOf(stream, now) {
-  const { summary, interruption } = stream;
-  if (!summary) {
-    const label = INTERRUPTIONS[interruption?.kind] ?? "Waiting";
-    return { state: "stale", label, mark: "No summary", note: interruption?.detail ?? "The first is not due yet." };
-  }
-  if (interruption || now > stream.staleAt) {
-    const label = INTERRUPTIONS[interruption?.kind] ?? "Not live";
-    return { state: "stale", label, mark: "Stale", note: `last summary ${duration(now - stream.sentAt)} ago` };
-  }
-  const { latest } = summary;
-  if (!latest) return { state: "unusual", label: "Data missing" };
-  if (latest.flat) return { state: "flat", label: "Flat line" };
-  if (latest.nearlyFlat) return { state: "flat", label: "Nearly flat" };
-  const unusual = latest.traits.filter((trait) => trait.unusual).map((trait) => trait.name);
-  if (unusual.length) return { state: "unusual", label: unusual.length > 1 ? "Unusual" : `Unusual ${unusual[0]}` };
-  // Something new is no longer rare within a minute, long before it is the usual thing.
-  if (latest.shift) return { state: "unusual", label: `Level ${latest.shift}` };
-  if (summary.changes.some((place) => place > RECENT)) return { state: "unusual", label: "Changed" };
-  return { state: "typical", label: "Typical" };
+const status = (state, label, lasting) => ({ state, label, text: lasting ? `${label} ${lasting}` : label });
+
+/** `label` is a word or two, and `text` adds for how long. */
+export function statusOf(signal, now) {
+  const { condition, since, cause, latest } = signal;
+  if (condition === "unsound") return status("unsound", "Unreliable");
+  if (condition === "silent") return status("stale", "No signal", `for ${roughly(now - since)}`);
+  if (condition === "stopped") return status("stale", "Not analysed");
+  if (condition === "ended") return status("stale", signal.account ? "Ended" : eventName(cause).split(":")[0], `${roughly(now - since)} ago`);
+  if (condition === "waiting") return status("stale", "Waiting", "for enough signal");
+  if (now > signal.staleAt) return status("stale", "Not updated", `for ${roughly(now - signal.sentAt)}`);
+  if (!latest) return status("unjudged", "Too broken", "to judge");
+  const held = latest.since && roughly(signal.account.end - latest.since + now - signal.sentAt);
+  if (latest.flat) return status("flat", "Flat line", held && `for ${held}`);
+  if (latest.state === "changed") return status("changed", "Changed", held && `${held} ago`);
+  return latest.state ? status("unchanged", "Unchanged", held && `for ${held}`) : status("unjudged", "Not judged");
 }
 
-/** How far a summary that was sent just now trails the clock, as when the daemon is working through a backlog. */
-export function lagNote(stream) {
-  const lag = stream.sentAt - stream.summary.end;
-  const allowed = Math.max(300, stream.staleAt - stream.sentAt);
-  return lag > allowed && lag < 12 * 3600 ? `${duration(lag)} behind` : null;
-}
+export const urgency = ({ state }) => STATES.indexOf(state);
+export const isLive = ({ state }) => state !== "stale" && state !== "unsound";
+
+/** A bed's status is that of its most pressing signal. */
+export const mostPressing = (statuses) => statuses.reduce((a, b) => (urgency(b) < urgency(a) ? b : a));

@@ -1,111 +1,126 @@
-// The ward view: a tile for each stream, in a fixed order, sized to fill the screen.
+// The ward view: a tile for each bed, those that changed first, sized to fill the screen.
 
-import { box, byId, html, setText, text } from "./dom.js";
-import { badge, latestChip, meter, names, regimeBar, showStatus, snippetStrip, staleMark, streamKey } from "./parts.js";
-import { lagNote, statusOf } from "./status.js";
-import { duration, moment } from "./times.js";
+import { byId, html, setText, text } from "./dom.js";
+import { byName } from "./parts.js";
+import { linkTo, route, signalFilter } from "./route.js";
+import { mostPressing, statusOf, urgency } from "./status.js";
+import { drawTile, MOST_TRACED, showTileStatus } from "./tile.js";
 
 // Sizes in ems of the tile's own font, and the least font in pixels at which each form is readable.
-const FULL = { width: 27, height: 16, leastFont: 11.5 };
-const COMPACT = { width: 17, height: 8.4, leastFont: 10 };
+const FULL = { width: 27, frame: 5, traced: 9.4, untraced: 2.6, leastFont: 11.5 };
+const COMPACT = { width: 15.5, frame: 3, traced: 4.6, untraced: 2, leastFont: 10 };
 const SCROLLING_FONT = 13;
-const LARGEST_FONT = 34;
+const LARGEST_FONT = 30;
 
-const tiles = new Map();
-const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+const COUNTED = { all: "all", flat: "flat", changed: "changed", unsound: "unreliable", stale: "not live", unjudged: "not judged", unchanged: "unchanged" };
+const ALWAYS_COUNTED = ["all", "changed", "stale", "unchanged"];
 
-export function forgetTiles() {
-  tiles.clear();
-  byId("ward").replaceChildren();
-}
+/** By source: its signals by channel, its tile, and the signals that the tile has drawn. */
+const beds = new Map();
 
-export function updateTiles(streams, now) {
-  const known = tiles.size;
-  for (const stream of streams) {
-    const element = tiles.get(streamKey(stream))?.element ?? html("a", "tile");
-    element.replaceChildren(...contents(stream, now));
-    tiles.set(streamKey(stream), { stream, element });
+export const signalsOf = (source) => [...(beds.get(source)?.signals.values() ?? [])].sort((a, b) => byName(a.channel, b.channel));
+export const tileOf = (source) => beds.get(source)?.tile;
+
+/** With `whole`, what is not among `signals` is gone. */
+export function updateBeds(signals, whole) {
+  if (whole) beds.forEach((bed) => bed.signals.clear());
+  for (const signal of signals) {
+    if (!beds.has(signal.source)) beds.set(signal.source, { signals: new Map(), tile: html("a", "tile"), drawn: [] });
+    beds.get(signal.source).signals.set(signal.channel, signal);
   }
-  if (tiles.size === known) return;
-  const inOrder = [...tiles.values()].sort(
-    ({ stream: a }, { stream: b }) => byName(a.source, b.source) || byName(a.channel, b.channel),
-  );
-  byId("ward").replaceChildren(...inOrder.map(({ element }) => element));
+  for (const [source, bed] of beds) if (bed.signals.size === 0) beds.delete(source);
 }
 
-/** Bring each tile's state up to `now`, show those that the route asks for, and count the states. */
-export function refreshTiles(route, now) {
-  const words = (route.get("filter") ?? "").toLowerCase().split(",").map((word) => word.trim()).filter(Boolean);
-  const counts = { all: 0, typical: 0, unusual: 0, flat: 0, stale: 0 };
-  let shown = 0;
-  for (const { stream, element } of tiles.values()) {
-    const status = statusOf(stream, now);
-    const name = `${stream.source} ${stream.channel}`.toLowerCase();
-    const named = words.length === 0 || words.some((word) => name.includes(word));
-    const hidden = !named || (route.has("state") && route.get("state") !== status.state);
-    const link = `#${new URLSearchParams({ ...Object.fromEntries(route), source: stream.source, channel: stream.channel })}`;
-    showStatus(element, status);
-    if (element.hidden !== hidden) element.hidden = hidden;
-    if (element.getAttribute("href") !== link) element.setAttribute("href", link);
-    counts.all += named;
-    counts[status.state] += named;
-    shown += !hidden;
+/** Bring each bed's status up to `now`, count them, and show those that the route asks for. */
+export function refreshWard(now) {
+  const wanted = signalFilter([...beds.keys()]);
+  const named = [...beds].map(([source, bed]) => {
+    const signals = signalsOf(source).filter(wanted);
+    return { source, bed, signals, statuses: signals.map((signal) => statusOf(signal, now)) };
+  }).filter(({ signals }) => signals.length);
+  const chosen = Object.hasOwn(COUNTED, route().get("state")) ? route().get("state") : "all";
+  showCounts(named, chosen);
+  const shown = named.filter(({ statuses }) => isIn(chosen, statuses));
+  showEmptiness(shown.length);
+  if (byId("ward").hidden) return;
+
+  const rank = route().get("order") === "name" ? () => 0 : ({ statuses }) => urgency(mostPressing(statuses));
+  shown.sort((a, b) => rank(a) - rank(b) || byName(a.source, b.source));
+  for (const { source, bed, signals, statuses } of shown) {
+    if (signals.length !== bed.drawn.length || signals.some((signal, index) => signal !== bed.drawn[index])) {
+      drawTile(bed.tile, (bed.drawn = signals), now);
+    }
+    showTileStatus(bed.tile, statuses);
+    if (bed.tile.getAttribute("href") !== linkTo({ source })) bed.tile.setAttribute("href", linkTo({ source }));
   }
-  fitTiles(shown);
-  showEmptiness(shown);
-  return counts;
+  arrange(shown.map(({ bed }) => bed.tile));
+  fitTiles(shown.length, Math.max(0, ...shown.map(({ signals }) => signals.length)));
 }
 
-function contents(stream, now) {
-  const { summary } = stream;
-  const heading = html("header", "", { title: `${stream.source} ${stream.channel}` }, names(stream), badge());
-  if (!summary) return [heading, staleMark()];
-  const lag = lagNote(stream);
-  const times = box(
-    "times",
-    text("", `last ${duration(summary.end - summary.start)}`),
-    summary.missing && text(summary.muchMissing ? "missing warn" : "missing", `${summary.missing} missing`),
-    lag ? text("warn", lag) : text("end", `to ${moment(summary.end, now)}`),
-  );
-  const body = box("body", snippetStrip(summary), regimeBar(summary.snippets, summary.changes), times, latestRow(summary));
-  return [heading, body, staleMark()];
+/** A bed is counted under each of its signals' states, but is unchanged only if all of them are. */
+function isIn(state, statuses) {
+  return state === "all" || statuses[state === "unchanged" ? "every" : "some"]((status) => status.state === state);
 }
 
-function latestRow({ latest, snippets }) {
-  if (!latest) return box("latest", text("name", "Latest"), text("warn", "too much missing to judge"));
-  return box("latest", text("name", "Latest"), latestChip(latest, snippets), latest.traits.map(meter));
+function showCounts(named, chosen) {
+  const counts = byId("counts");
+  if (!counts.children.length) {
+    counts.append(...Object.entries(COUNTED).map(([state, words]) => html("a", "", { "data-state": state }, text("count"), ` ${words}`)));
+  }
+  for (const link of counts.children) {
+    const { state } = link.dataset;
+    const count = named.filter(({ statuses }) => isIn(state, statuses)).length;
+    setText(link.firstChild, String(count));
+    link.hidden = count === 0 && state !== chosen && !ALWAYS_COUNTED.includes(state);
+    link.classList.toggle("none", count === 0);
+    link.setAttribute("aria-current", state === chosen);
+    link.setAttribute("href", linkTo({ source: null, channel: null, hours: null, state: state === "all" ? null : state }));
+  }
 }
 
-function fitTiles(count) {
+/** Moves as few tiles as it can, since each must be laid out again, and keeps the keyboard's place. */
+function arrange(tiles) {
   const ward = byId("ward");
-  if (count === 0 || ward.hidden) return;
+  const focused = document.activeElement;
+  const kept = new Set(tiles);
+  for (const tile of [...ward.children]) if (!kept.has(tile)) tile.remove();
+  tiles.forEach((tile, index) => {
+    if (ward.children[index] !== tile && ward.children[index + 1] === tile) ward.children[index].remove();
+    if (ward.children[index] !== tile) ward.insertBefore(tile, ward.children[index] ?? null);
+  });
+  if (kept.has(focused) && document.activeElement !== focused) focused.focus({ preventScroll: true });
+}
+
+function fitTiles(count, signals) {
+  if (count === 0) return;
+  const ward = byId("ward");
   const { offsetWidth: width, offsetHeight: height } = ward;
-  const full = largestFit(FULL, count, width, height);
-  const compact = largestFit(COMPACT, count, width, height);
-  const form = full.font >= FULL.leastFont ? "full" : compact.font >= COMPACT.leastFont && width > 700 ? "compact" : "scrolling";
-  const columns = Math.max(1, Math.floor(width / (FULL.width * SCROLLING_FONT)));
-  const scrolling = { columns, font: Math.min(width / columns / FULL.width, 15) };
+  const [full, compact] = [FULL, COMPACT].map((size) => largestFit(size, count, signals, width, height));
+  const form = width <= 700 ? "scrolling" : full.font >= FULL.leastFont ? "full" : compact.font >= COMPACT.leastFont ? "compact" : "scrolling";
+  const scrolling = { columns: Math.max(1, Math.floor(width / (FULL.width * SCROLLING_FONT))), font: SCROLLING_FONT };
   const fit = { full, compact, scrolling }[form];
   if (ward.dataset.form !== form) ward.dataset.form = form;
   ward.style.setProperty("--columns", fit.columns);
   ward.style.setProperty("--font", `${Math.min(fit.font, LARGEST_FONT).toFixed(1)}px`);
+  ward.style.setProperty("--tallest", `${(1.5 * (fit.tall ?? 0)).toFixed(1)}em`);
 }
 
-/** The number of columns that gives `count` tiles the largest font without scrolling. */
-function largestFit(size, count, width, height) {
+/** The number of columns that gives `count` tiles of that many `signals` the largest font without scrolling. */
+function largestFit(size, count, signals, width, height) {
+  const tall = size.frame + size.traced * Math.min(signals, MOST_TRACED) + size.untraced * Math.max(0, signals - MOST_TRACED);
   let best = { columns: 1, font: 0 };
   for (let columns = 1; columns <= Math.min(count, 40); columns++) {
-    const font = Math.min(width / columns / size.width, height / Math.ceil(count / columns) / size.height);
-    if (font > best.font) best = { columns, font };
+    const font = Math.min(width / columns / size.width, height / Math.ceil(count / columns) / tall);
+    if (font > best.font) best = { columns, font, tall };
   }
   return best;
 }
 
 function showEmptiness(shown) {
   const empty = byId("empty");
-  const [heading, advice] = tiles.size
-    ? ["No stream matches", "Clear the filter, or choose “all” above."]
-    : ["No summaries yet", "A tile appears here as soon as the daemon publishes a stream’s first summary."];
+  const [heading, advice] = beds.size
+    ? ["No bed matches", "Clear the search, or choose “all” above."]
+    : ["No beds yet", "A bed appears here as soon as one of its signals has been summarised."];
   empty.hidden = shown > 0 || byId("ward").hidden;
   setText(empty.querySelector("h2"), heading);
   setText(empty.querySelector("p"), advice);
