@@ -42,7 +42,7 @@ def measure_arrivals(times: Samples, advances: Samples, told_step: float | None,
             if lost > max(usual_wait / 2, step / 2, least_hole):
                 missing[row - 1], since = np.rint(lost / step), row
     # A burst was sampled before its stamp, so each run is timed from the end of its first burst.
-    waits = np.maximum.accumulate(np.where(steps >= mean / 4, np.arange(len(steps)), -1))
+    waits = np.maximum.accumulate(np.where(steps >= usual_wait / 2, np.arange(len(steps)), -1))
     whole = (waits >= 0) & (missing[waits] == 0)
     doubt = 1.5 * usual_wait * (1 + np.count_nonzero(missing)) / max(1.0, advances[whole].sum())
     return Arrivals(_mean_step(steps, advances, whole), float(doubt), missing)

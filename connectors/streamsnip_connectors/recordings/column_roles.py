@@ -11,7 +11,7 @@ from streamsnip_connectors.recordings.recording import Hints
 from streamsnip_connectors.tables import titles
 from streamsnip_connectors.tables.numbers import quoted
 from streamsnip_connectors.tables.stacking import signal_column, value_column
-from streamsnip_connectors.tables.times import has_clock
+from streamsnip_connectors.tables.times import has_clock, has_date
 
 _COLUMNS_LISTED = 20
 
@@ -39,7 +39,7 @@ def find_roles(name: str, columns: Sequence[Column], hints: Hints, rate: float |
     subjects = [] if _is_none(hints.channel_column) else [column for column in free if _names_subjects(column)]
     free = [column for column in free if column not in subjects]
     stamps = [column for column in free if column.kind == "stamps"]
-    stamps = [] if all(map(_is_one_day, stamps)) else stamps
+    stamps = [] if all(map(_is_one_day, stamps)) else _without_clerical_times(stamps)
     numeric = [column for column in free if column.kind == "numbers"]
     times, counters = _times_and_counters(numeric, has_time=bool(stamps or given_time))
     signals = [column for column in numeric if column not in times + counters]
@@ -100,9 +100,9 @@ def _places(columns: Sequence[Column]) -> list[int]:
     return [column.place for column in columns]
 
 
-def _merit(axis: Axis, column: Column) -> tuple[bool, bool, bool, int]:
+def _merit(axis: Axis, column: Column) -> tuple[bool, bool, bool]:
     varied = len(set(column.cells))
-    return axis.seconds is not None and varied > 1, not axis.assumed, axis.dated and varied == len(column.cells), varied
+    return axis.seconds is not None and varied > 1, not axis.assumed, axis.dated and varied == len(column.cells)
 
 
 def _names_subjects(column: Column) -> bool:
@@ -116,9 +116,18 @@ def _is_one_day(column: Column) -> bool:
     return len(column.cells) > 1 and len(set(column.cells)) == 1 and not has_clock(column.cells[0])
 
 
+def _without_clerical_times(stamps: list[Column]) -> list[Column]:
+    """Beside `charttime`, a column like `storetime` varies more, but says only when a reading was written down."""
+    whole = [column for column in stamps if has_date(column.cells[0]) and has_clock(column.cells[0])]
+    named = [column for column in whole if titles.names_time(column.name) and len(set(column.cells)) > 1]
+    return named or stamps
+
+
 def _times_and_counters(columns: Sequence[Column], has_time: bool) -> tuple[list[Column], list[Column]]:
-    has_values = any(titles.names_value(column.name) for column in columns)
-    times = [column for column in columns if column.ticks or _is_named_as_time(column, has_values)]
+    times = [column for column in columns if column.ticks or _is_named_as_time(column)]
+    if not (times or has_time) and any(titles.names_value(column.name) for column in columns):
+        # In a table of readings, times begin again with each signal.
+        times = [column for column in columns if titles.may_name_time(column.name)][:1]
     others = [column for column in columns if column not in times]
     counters = [column for column in others if column.name and _is_named_as_counter(column)]
     others = [column for column in others if column not in counters]
@@ -138,16 +147,19 @@ def _times_and_counters(columns: Sequence[Column], has_time: bool) -> tuple[list
     return times, counters
 
 
-def _is_named_as_time(column: Column, has_values: bool) -> bool:
-    """`Time (ms)` always is. `t`, which may be a temperature, must also rise, or stand beside a `value`."""
+def _is_named_as_time(column: Column) -> bool:
+    """`Time (ms)` always is. `t`, which may be a temperature, must also rise."""
     if titles.may_name_time(column.name):
-        return titles.names_time(column.name) or has_values or _rises(column)
+        return titles.names_time(column.name) or _rises(column)
     return titles.mentions_time(column.name) and _rises(column)
 
 
 def _is_named_as_counter(column: Column) -> bool:
-    numbers_rows = titles.names_row_number(column.name) or titles.bare(column.name) == "id"
-    return (numbers_rows or titles.names_sample_number(column.name)) and not (column.top % 1 > 0).any()
+    """`NO` may be a gas, so only an id or an index need not go up."""
+    name, steps = titles.bare(column.name), steps_of(column)
+    named = name == "id" or titles.names_row_number(column.name) or titles.names_sample_number(column.name)
+    counts = name.endswith(("id", "index", "idx")) or 5 * np.count_nonzero(steps < 0) <= len(steps)
+    return bool(named and counts and not (column.top[np.isfinite(column.top)] % 1).any())
 
 
 def _rises(column: Column, least_rows: int = 2) -> bool:
@@ -168,7 +180,12 @@ def _holds_unix_times(column: Column) -> bool:
 
 def _counts_by_one(column: Column) -> bool:
     steps = steps_of(column)
-    return len(steps) >= ROWS_TO_TRUST and bool(np.mean(steps == 1) > 0.8) and not (column.top % 1 != 0).any()
+    return (
+        len(steps) >= ROWS_TO_TRUST
+        and bool(np.mean(steps == 1) > 0.8)
+        and bool(np.isfinite(column.top).all())
+        and not (column.top % 1).any()
+    )
 
 
 def _wraps(column: Column) -> bool:

@@ -23,6 +23,7 @@ from streamsnip_connectors.recordings.stacks import Stack, Stacks
 from streamsnip_connectors.recordings.text_times import TextTimes
 from streamsnip_connectors.tables.empty_rows import EmptyRows
 from streamsnip_connectors.tables.numbers import parse_number
+from streamsnip_connectors.tables.titles import names_value
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -154,6 +155,8 @@ class ColumnRecording(Recording):
             name, alias = own, None
             if stack.name and len(signals) == 1 and self._roles.names:
                 name, alias = stack.name, own if rows is None else None
+                if rows is None and not names_value(own):
+                    name, alias = own, stack.name
             elif rows is not None:
                 name = f"{stack.name}/{own}"
             self._readers.append(partial(placing.runs.read, partial(self._of_rows, index, rows)))
@@ -194,10 +197,9 @@ class ColumnRecording(Recording):
                 ticks = round(axis.seconds * 1e9)
                 microseconds = int(origin) * ticks // 1000 + round((origin % 1 + first) * ticks / 1000)
                 return _EPOCH + timedelta(microseconds=microseconds)
-            if self._source.start is None or self._stamps:
-                return None
-            elapsed = (float(origin) + first) * axis.seconds if axis and axis.seconds and origin is not None else 0
-            return _EPOCH + timedelta(microseconds=self._source.start, seconds=elapsed)
+            # Times that do not begin at zero may count from the stated start, or from midnight, or from power-on.
+            from_zero = not self._stamps and abs(float(origin or 0) + first) * (placing.seconds or 0) < 1
+            return _EPOCH + timedelta(microseconds=self._source.start) if self._source.start and from_zero else None
         except OverflowError:
             raise self._source.fault(0, "the time is outside the years 1 to 9999") from None
 

@@ -36,6 +36,7 @@ def read(path: Path, name: str, hints: Hints) -> Recording:
     elif leading := leading_details(table, hints):
         table = opened(header_row=hints.header_row, data_row=leading.data_row)
         rate, start = leading.rate or rate, leading.start or start
+    table = replace(table, advice="; if the table begins further down, give --header-row or --data-row")
 
     def fault(row: int, problem: str) -> InputError:
         return table.error(table.line_of(row), problem)

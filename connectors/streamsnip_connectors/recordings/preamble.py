@@ -18,7 +18,8 @@ _LONGEST_DETAIL = 20_000
 _NUMBER = r"(?P<number>\d{1,9}(?:\.\d+|,\d+(?= ?[a-zµ]))?(?:e[-+]?\d{1,3})?)"
 _THEN_NUMBER = rf"(?:[ _]?[(\[]?(?:in )?(?P<before>[a-zµ/]+)[)\]]?)??[\s\"'=:,;|]+{_NUMBER} ?(?P<after>[a-zµ/]*)"
 _RATE = re.compile(
-    r"(?:sampl(?:e|ing)[ _-]?(?:rate|freq(?:uency)?)|sampled at|samples per second|\b(?:fs|sfreq|srate)"
+    r"(?:(?:sample|sampling|measurement|acquisition)[ _-]?(?:rate|freq(?:uency)?)"
+    r"|sampled at|samples per second|\b(?:fs|sfreq|srate)"
     r"|(?:abtast|mess)(?:rate|frequenz)|chantillonnage|muestreo|campionamento|amostragem"
     rf"|(?P<vague>^\W*(?:rate|frequency))){_THEN_NUMBER}"
 )

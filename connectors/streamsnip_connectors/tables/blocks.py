@@ -155,9 +155,10 @@ class _BlockParser:
         beyond = "".join(row.cells[self._width :])
         if beyond[:1] not in ("", "#") or (count < self._width and not (may_be_short or is_missing(row.cells[0]))):
             hint = " (a decimal comma needs quotes, or semicolons between cells)" * (self._table.separator == ",")
-            hint += "; --header-row and --data-row say where the table begins" * (row.line == self._table.top[0].line)
             raise self._table.error(
-                row.line, f"{count} cells where the table has {self._width} columns{hint * (count > self._width)}"
+                row.line,
+                f"{count} cells where the table has {self._width} columns{hint * (count > self._width)}"
+                + self._table.advice_at(row.line),
             )
 
 

@@ -62,10 +62,12 @@ def find_heading(rows: list[Row]) -> Heading:
         return Heading(None, None, 0)
     if len(above) < len(table) and _only_dashes(table[len(above)]):
         return Heading(above[-1], None, len(above) + 1)
-    if len(above) > 1 and _only_names(above[-2]) and _are_units(above[-1], above[-2]):
-        return Heading(above[-2], [cell.strip("()[]'") for cell in above[-1]], len(above))
     is_title = len(above[-1]) == 1 or (sum(map(bool, above[-1])) == 1 and bool(above[-1][0]))
-    if is_title and any(sum(map(bool, cells)) > 1 for cells in table[len(above) :]):
+    is_title = is_title and any(sum(map(bool, cells)) > 1 for cells in table[len(above) :])
+    has_units = len(above) > 1 and _only_names(above[-2]) and _are_units(above[-1], above[-2])
+    if has_units and not (is_title and len(above[-2]) == 1):
+        return Heading(above[-2], [cell.strip("()[]'") for cell in above[-1]], len(above))
+    if is_title:
         return Heading(None, None, len(above))
     return Heading(above[-1], None, len(above))
 

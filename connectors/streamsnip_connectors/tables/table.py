@@ -27,6 +27,7 @@ __all__ = ["Row", "Table", "open_table"]
 _TOP_CHARACTERS = 1 << 19
 _TOP_LINES = 400
 _MOST_DETAILS = 100
+_ROWS_IN_DOUBT = 3
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Table:
     top: list[Row]
     preamble: list[str]
     """The lines above the first data row."""
+    advice: str = ""
+    """What to add to a fault in the first rows, which may not be data at all."""
 
     @property
     def width(self) -> int:
@@ -68,7 +71,7 @@ class Table:
         try:
             return parse_number(cell, self.decimal)
         except InputError as error:
-            raise self.error(line, str(error)) from None
+            raise self.error(line, str(error) + self.advice_at(line)) from None
 
     def numbers(self, cells: Sequence[str], line: int) -> NDArray[np.float64]:
         """`number` of each cell, quickly."""
@@ -90,6 +93,9 @@ class Table:
     @cached_property
     def _lines_so_far(self) -> tuple[Iterator[Row], "array[int]"]:
         return self.rows(), array("q")
+
+    def advice_at(self, line: int) -> str:
+        return self.advice if line <= self.top[:_ROWS_IN_DOUBT][-1].line else ""
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {problem}")

@@ -4,6 +4,10 @@ Every function takes a title as the file spells it, in any letter case, and with
 """
 
 import re
+from contextlib import suppress
+
+from streamsnip.basics.durations import parse_duration
+from streamsnip.errors import InputError
 
 _SECONDS = {
     1e-9: "ns nsec nanos nanosec nanosecond",
@@ -22,6 +26,7 @@ _TIME = re.compile(
 )
 _HINT_OF_TIME = re.compile(r"t|ts|step|\w*offset")
 _QUALIFIERS = {"stamp", "utc", "in", "relative", "rel", "sample", "since", "start", "local", "chart", "point", "index"}
+_QUALIFIERS |= {"col", "column", "axis", "vector", "base"}
 _NAME_AND_UNIT = re.compile(r"(.*?\S)\s*[(\[]([^()\[\]]+)[)\]]")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?<!milli)(?<!micro)(?<!nano)(?<!\b[mun])(?=[A-Z])")
 
@@ -75,6 +80,8 @@ def mentions_time(title: str) -> bool:
 def time_unit(title: str, unit: str | None = None) -> float | None:
     """The seconds in one unit of a time column, if its title or `unit` names a known one."""
     unit = (unit or split_unit(title)[1] or "").lower()
+    with suppress(InputError):
+        return parse_duration(unit.strip("'")) or None  # a multiple, like 0.008 sec
     spellings = [re.sub(r"^in |[\W_]", "", unit), *reversed(_words(title)), bare(title).removeprefix("time")]
     if "hr" in spellings and mentions_time(title):  # on its own it is a heart rate
         return TIME_UNITS["h"]

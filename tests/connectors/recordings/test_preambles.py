@@ -1,5 +1,7 @@
 """What a device writes above its samples is neither header nor samples, and gives the rate, start, names and units."""
 
+from datetime import timedelta
+
 import numpy as np
 import pytest
 
@@ -100,6 +102,28 @@ def test_a_count_of_the_samples_is_noticed_within_the_signals_range(read):
         read("CH1\n600\n" + "".join(f"{8 * value:.0f}\n" for value in VALUES))
 
 
+def test_a_stated_start_is_not_added_to_times_that_begin_elsewhere(read):
+    rows = "".join(f"{86398 + i / 125:.3f},{v}\n" for i, v in enumerate(VALUES))
+    assert read(f"Start time,{START}\ntime_s,x\n{rows}").start is None
+    assert read(f"Start time,{START}\n" + lines("{s},{v}", "time_s,x")).start == START
+
+
+def test_remarks_above_a_table_with_no_header(read):
+    text = "%Sample Rate = 125.0 Hz\n%Last Column = Timestamp\n%Other Columns = EEG\n" + lines("{i}, {v}")
+    np.testing.assert_equal(read(text).values, VALUES)
+
+
+def test_details_that_pass_for_rows_are_refused_with_the_option(read):
+    with pytest.raises(InputError, match=r"line 1: 'Subject' is not a number; .* --data-row"):
+        read("Subject,12\nAge,60\n" + lines("{s},{v}"))
+
+
+def test_a_signal_may_have_a_name_like_a_times_or_a_counters(read):
+    text = "date,min,NO,value\n" + "".join(f"{START + timedelta(days=i)},{v},{v:.0f},1\n" for i, v in enumerate(VALUES))
+    np.testing.assert_equal(read(text, "min").values, VALUES)
+    np.testing.assert_equal(read(text, "NO").values, VALUES.round())
+
+
 def test_the_user_may_say_where_the_table_begins(read):
     remarks = "".join(f'{n},{n},"odd\n' for n in range(500))
     text = remarks + "t;ABP\ns;mmHg\n1;2\n" + lines("{s};{v}")
@@ -124,7 +148,14 @@ def test_the_times_of_a_thinned_export_outrank_the_devices_rate(read):
 
 @pytest.mark.parametrize(
     ("title", "rate"),
-    [("milliSec", 2000), ("Time (msecs)", 2000), ("time_usec", 2e6), ("Time [min.]", 1 / 30), ("time_hr", 1 / 1800)]
+    [
+        ("milliSec", 2000),
+        ("Time (msecs)", 2000),
+        ("time_usec", 2e6),
+        ("Time [min.]", 1 / 30),
+        ("time_hr", 1 / 1800),
+        ("time (4 ms)", 500),
+    ]
     + [(unknown, None) for unknown in ("Time (ticks)", "time_jiffies", "t [a.u.]")],
 )
 def test_a_unit_of_time_is_known_or_gives_no_rate(read, title, rate):

@@ -83,6 +83,12 @@ def test_a_state_that_lasts_parts_nothing(read, header):
     np.testing.assert_equal(read(text).values, VALUES)
 
 
+def test_the_time_of_a_reading_outranks_that_of_its_entry(read):
+    times = [(START + timedelta(hours=i // 2), timedelta(minutes=3 + i % 11)) for i in range(1200)]
+    rows = [f"{time},{time + wait},{211 + i % 2},{VALUES[i // 2]}\n" for i, (time, wait) in enumerate(times)]
+    assert read("CHARTTIME,STORETIME,ITEMID,VALUE\n" + "".join(rows), "212").start == START
+
+
 def test_two_patients_are_never_one_signal(read):
     text = "patient_id,time,HR\n" + "".join(f"{7 + i // 500},{i},{v}\n" for i, v in enumerate(VALUES))
     np.testing.assert_equal(read(text, "8/HR").values, VALUES[500:])
