@@ -72,7 +72,8 @@ class Comparison:
 
     def plot(self, ax: Any = None) -> Any:
         """A matplotlib figure of each recording's patterns. Given `ax`, only their time in common is drawn."""
-        return view("comparison.plots").plot_comparison(self, ax=ax)
+        plots = view("comparison.plots")
+        return plots.plot_comparison(self) if ax is None else plots.draw_in_common(ax, self)
 
     def __str__(self) -> str:
         return view("comparison.text").comparison_text(self)

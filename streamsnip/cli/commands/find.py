@@ -76,7 +76,8 @@ def _as_json(summary: "Summary", signal: "Signal") -> dict[str, Any]:
     if channel.time_of(0):
 
         def time_of(sample: int) -> str | None:
-            return (time := channel.time_of(signal.offset + sample)) and time.isoformat()
+            time = channel.time_of(signal.offset + sample)
+            return time.isoformat() if time else None
 
         for example in (*fields["patterns"], *fields["snippets"]):
             example["time"] = time_of(example["start"])

@@ -27,7 +27,8 @@ def sparklines(stretches: Iterable[Any], columns: int = 24, least_scale: float =
 def example_sparklines(examples: Sequence[Any], flat: Sequence[bool], columns: int = 24) -> list[str]:
     """Sparklines to one scale, but for an example that would squash the rest, which has its own."""
     arrays = [np.array(values, float) for values in examples]
-    axes, shapes = example_axes(arrays, flat), {}
+    axes = example_axes(arrays, flat)
+    shapes: dict[int, str] = {}
     for axis in set(axes):
         places = [place for place, own in enumerate(axes) if own == axis]
         # A flat line by itself has nothing to be small beside.

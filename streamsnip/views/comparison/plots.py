@@ -20,11 +20,8 @@ _MOST_NUMBERED = 14
 _LETTERS_IN_A_LINE = 100
 
 
-def plot_comparison(comparison: Comparison, infos: Infos | None = None, ax: Axes | None = None) -> Figure | Axes:
-    """Each recording's lanes over its examples. Given `ax`, only the table of time in common."""
-    if ax is not None:
-        _draw_in_common(ax, comparison)
-        return ax
+def plot_comparison(comparison: Comparison, infos: Infos | None = None) -> Figure:
+    """The table of time in common, then each recording's lanes over its examples."""
     accounts = accounts_of(comparison, infos)
     lines = textwrap.wrap(printable(which_are_alike(comparison)), _LETTERS_IN_A_LINE)
     heights = [0.4 + 0.22 * len(lines), min(0.8 + 0.3 * len(accounts), 14)]
@@ -35,7 +32,7 @@ def plot_comparison(comparison: Comparison, infos: Infos | None = None, ax: Axes
         title, table, *rows = stacked_panels(figure, heights)
         title.text(0.01, 0.3 / heights[0], "\n".join(lines), size=11.5, weight="bold", va="bottom")
         title.text(0.01, 0.05 / heights[0], heading(comparison, accounts), color=MUTED, va="bottom")
-        _draw_in_common(table.subplots(), comparison)
+        draw_in_common(table.subplots(), comparison)
         for label, account, lanes, examples in zip(
             _labels(comparison, 60), accounts.values(), rows[::2], rows[1::2], strict=True
         ):
@@ -48,10 +45,15 @@ def plot_comparison(comparison: Comparison, infos: Infos | None = None, ax: Axes
     return figure
 
 
-def _draw_in_common(axes: Axes, comparison: Comparison) -> None:
+def draw_in_common(axes: Axes, comparison: Comparison) -> Axes:
     count, shares = len(comparison.names), 1 - comparison.distances
     axes.imshow(
-        np.ma.array(shares, mask=np.eye(count)), cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none"
+        np.ma.array(shares, mask=np.eye(count, dtype=bool)),
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+        aspect="auto",
+        interpolation="none",
     )
     size = min(9.5, 500 / count)
     axes.set_yticks(range(count), _labels(comparison, 36), size=size, color=INK, parse_math=False)
@@ -63,6 +65,7 @@ def _draw_in_common(axes: Axes, comparison: Comparison) -> None:
         for row, words in enumerate(in_common_rows(comparison)):
             for column, word in enumerate(words):
                 axes.text(column, row, word, ha="center", va="center", c="w" if shares[row, column] > 0.6 else INK)
+    return axes
 
 
 def _labels(comparison: Comparison, longest: int) -> list[str]:

@@ -1,6 +1,6 @@
 """A summary in the terms that views draw."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,17 +9,13 @@ from streamsnip.errors import InputError
 from streamsnip.snippets.inputs.samples import as_samples
 from streamsnip.snippets.inputs.time_index import time_index_of
 from streamsnip.snippets.results import Snippet, Summary
+from streamsnip.views.common.characters import bar_marks
 from streamsnip.views.common.palette import SNIPPET
 from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.traces import true_runs
 from streamsnip.views.common.wording import percents
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Excerpt, Part, ShownPattern
-
-if TYPE_CHECKING:
-    from streamsnip.messages import SnippetMessage
-
-_RANK_MARKS = "123456789abcdefghijklmnopqrstuvwxyz"
 
 
 def account_of(summary: Summary, values: Any = None, info: SignalInfo = UNNAMED) -> Account:
@@ -56,18 +52,19 @@ def account_of(summary: Summary, values: Any = None, info: SignalInfo = UNNAMED)
 def snippet_parts(summary: Summary) -> list[Part]:
     """The snippets, each with the regimes in which it is the nearest. Their shares are of the analysed time."""
     shares = percents([snippet.coverage for snippet in summary.snippets])
-    parts = []
+    names = [str(rank) for rank in range(1, len(shares) + 1)]
+    marks, parts = bar_marks(names), []
     for index, (snippet, share) in enumerate(zip(summary.snippets, shares, strict=True)):
         spans = [(regime.start, regime.stop) for regime in summary.regimes if regime.snippet == index]
-        name, mark = str(index + 1), _RANK_MARKS[index : index + 1] or "+"
+        name = names[index]
         shown = ShownPattern(
             name, Excerpt(snippet.start, snippet.values), spans, snippet.level, snippet.range, snippet.flat
         )
-        parts.append(Part(name, mark, SNIPPET, snippet.coverage, share, spans, note(snippet), shown))
+        parts.append(Part(name, marks[index], SNIPPET, snippet.coverage, share, spans, _remark(snippet), shown))
     return parts
 
 
-def note(snippet: "Snippet | SnippetMessage") -> str:
+def _remark(snippet: Snippet) -> str:
     if snippet.variation_of is not None:
         return f"variation of {snippet.variation_of + 1}"
     return "flat line" if snippet.flat else ""
