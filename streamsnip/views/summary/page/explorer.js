@@ -3,14 +3,11 @@
 import { markRow } from "../../common/static/charts.js";
 import { box, html, setText } from "../../common/static/dom.js";
 import { chooseByPointer, moveByPointer } from "./gestures.js";
-import { axisRow, exampleChart, laneRows, overlapping, patternRow, signalRow } from "./timeline.js";
+import { axisRow, exampleChart, laneRows, longestFirst, overlapping, patternRow, samplesIn, signalRow } from "./timeline.js";
 
 const LISTED_ROWS = 8;
 const PRINTED_ROWS = 60;
 const FEWEST_SAMPLES = 10;
-
-const samplesIn = (item) => item.to - item.from;
-const longestFirst = (items) => items.toSorted((a, b) => samplesIn(b) - samplesIn(a));
 
 export class Explorer {
   constructor(root, account) {

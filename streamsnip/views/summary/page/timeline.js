@@ -45,15 +45,13 @@ export function prepared(data) {
 
 export const overlapping = (items, from, to) => items.filter((item) => item.to > from && item.from < to);
 
-/** The gaps in view. Those that a screen could not tell apart are drawn as one. */
+export const samplesIn = (item) => item.to - item.from;
+export const longestFirst = (items) => items.toSorted((a, b) => samplesIn(b) - samplesIn(a));
+
+/** The longest gaps in view. Each is a few pixels wide at least, so all of many brief ones would hide the signal. */
 function gapMarks(account, from, to) {
-  const marks = [];
-  for (const gap of overlapping(account.gaps, from, to)) {
-    const last = marks.at(-1);
-    if (last && gap.from - last.to < (to - from) / LANE_COLUMNS) Object.assign(last, { to: gap.to, title: "Several gaps" });
-    else marks.push({ ...gap, title: `Gap of ${account.lasting(gap.to - gap.from)}` });
-  }
-  return marks.map((mark) => ({ ...account.times(mark.from, mark.to), title: mark.title }));
+  const hatched = longestFirst(overlapping(account.gaps, from, to)).slice(0, LANE_COLUMNS / 5);
+  return hatched.map((gap) => ({ ...account.times(gap.from, gap.to), title: `Gap of ${account.lasting(samplesIn(gap))}` }));
 }
 
 /** A line cut where the pattern changes, each piece in its pattern's colour. */
@@ -93,7 +91,8 @@ function laneSpans(account, lane, from, to) {
     if (stop - first >= width) spans.push({ ...account.times(first, stop), colour: lane.colour });
     else filled.set(column, (filled.get(column) ?? 0) + (stop - first) / width);
   }
-  const opacity = (part) => (part > 0.75 ? "ff" : part > 0.35 ? "c0" : "88");
+  const faintest = filled.size > LANE_COLUMNS / 3 ? "38" : "88";
+  const opacity = (part) => (part > 0.75 ? "ff" : part > 0.35 ? "c0" : part > 0.15 ? "88" : faintest);
   const pooled = [...filled].map(([column, part]) => ({ ...account.times(from + column * width, from + (column + 1) * width), colour: lane.colour + opacity(part) }));
   return [...spans, ...pooled];
 }
@@ -105,7 +104,9 @@ export function laneRows(account, lanes) {
     const unanalysed = !lane.example && !lane.percent;
     const heading = [html(lane.example ? "b" : "span", "", {}, lane.name), !unanalysed && html("span", "", {}, lane.percent)];
     const gaps = unanalysed ? gapMarks(account, from, to) : [];
-    return band({ spans: laneSpans(account, lane, from, to), ...account.times(from, to), gaps, heading, label: `When: ${lane.name}` });
+    // A brief gap lies inside a pattern's stretch, yet belongs in this row too.
+    const spans = unanalysed ? [...lane.spans, ...account.gaps.map((gap) => [gap.from, gap.to])] : lane.spans;
+    return band({ spans: laneSpans(account, { ...lane, spans }, from, to), ...account.times(from, to), gaps, heading, label: `When: ${lane.name}` });
   });
   return [...rows, axisRow(account, from, to)];
 }
