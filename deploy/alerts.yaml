@@ -89,3 +89,38 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps giving up transactions; check the brokers."
+
+      - alert: StreamsnipBedInTwoPartitions
+        expr: streamsnip_split_streams > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A bed arrives in two partitions; give all producers the same key and partitioner. The log names it.
+
+      - alert: StreamsnipTopicAtRisk
+        expr: streamsnip_topic_risks > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A topic has too few replicas, or keeps data for too long; the log says what to set.
+
+      - alert: StreamsnipListenerNotReady
+        expr: streamsnip_listen_ready == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The HL7 listener {{ $labels.instance }} cannot reach Kafka, so it takes nothing from the gateways."
+
+      - alert: StreamsnipListenerNotStoring
+        expr: rate(streamsnip_listen_messages_total{outcome=~"rejected|failed"}[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The HL7 listener {{ $labels.instance }} keeps answering messages as {{ $labels.outcome }}."
+
+      - alert: StreamsnipListenerRefusing
+        expr: rate(streamsnip_listen_refused_connections_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The HL7 listener {{ $labels.instance }} keeps refusing connections, at its limit or for their TLS."

@@ -47,12 +47,22 @@ services:
   daemon:
     <<: *streamsnip
     command: [run, --config, /etc/streamsnip/config.yaml]
+    environment:
+      STREAMSNIP_FEED__FORMAT: ${STREAMSNIP_FEED__FORMAT:-chunk}
     mem_limit: 4g
     stop_grace_period: 45s
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9464/readyz', timeout=5)"]
       interval: 15s
       start_period: 120s
+
+  listener:
+    <<: *streamsnip
+    profiles: [hl7]
+    command: [listen, --config, /etc/streamsnip/config.yaml, --host, 0.0.0.0]
+    ports: ["127.0.0.1:2575:2575"]
+    environment:
+      STREAMSNIP_FEED__FORMAT: ${STREAMSNIP_FEED__FORMAT:-chunk}
 
   dashboard:
     <<: *streamsnip

@@ -10,3 +10,8 @@ scrape_configs:
       - names: [daemon]
         type: A
         port: 9464
+  - job_name: streamsnip-listener
+    dns_sd_configs:
+      - names: [listener]
+        type: A
+        port: 9465

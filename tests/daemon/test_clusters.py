@@ -56,7 +56,7 @@ def test_faults_of_every_kind_change_no_message(cluster):
 
 
 def test_the_oldest_kafka_runs_the_daemon_through_a_kill(oldest_broker, launch):
-    assert f"Kafka {OLDEST_VERSION} or later" in (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
+    assert f"Kafka {OLDEST_VERSION} or later" in (Path(__file__).parents[2] / "docs" / "topics.md").read_text()
     settings = oldest_broker.settings()
     daemon = launch(settings).wait_until_ready(partitions=2)
     with Ward(settings) as ward:

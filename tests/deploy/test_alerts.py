@@ -8,6 +8,7 @@ import yaml
 from streamsnip.daemon.monitoring.metrics import Metrics
 from streamsnip.stream.partition.capacity import Capacity
 from streamsnip.stream.settings import Limits
+from streamsnip_connectors.listener.metrics import ListenerMetrics
 from testbed.programs import output_of, program
 
 ROOT = Path(__file__).parents[2]
@@ -33,6 +34,12 @@ HEALTHY = {
     "streamsnip_streams_limit{}": "100x30",
     "streamsnip_window_bytes{}": "50x30",
     "streamsnip_window_bytes_limit{}": "100x30",
+    "streamsnip_split_streams{}": "0x10 1 0x19",
+    "streamsnip_topic_risks{}": STEADY,
+    "streamsnip_listen_ready{}": "1x30",
+    'streamsnip_listen_messages_total{outcome="passed_over"}': GROWING,
+    'streamsnip_listen_messages_total{outcome="failed"}': "0x26 1x4",
+    "streamsnip_listen_refused_connections_total{}": "0x26 1x4",
 }
 TROUBLES = {
     "StreamsnipAbsent": {"streamsnip_ready{}": "1x10 stale"},
@@ -47,18 +54,25 @@ TROUBLES = {
     "StreamsnipNearItsLimits": {"streamsnip_window_bytes{}": "95x30"},
     "StreamsnipStreamInTrouble": {'streamsnip_events_total{kind="fault"}': "0x20 1x10"},
     "StreamsnipTransactionsFailing": {"streamsnip_aborts_total{}": "0+1x30"},
+    "StreamsnipBedInTwoPartitions": {"streamsnip_split_streams{}": "0x27 1x3"},
+    "StreamsnipTopicAtRisk": {"streamsnip_topic_risks{}": "1x30"},
+    "StreamsnipListenerNotReady": {"streamsnip_listen_ready{}": "1x25 0x5"},
+    "StreamsnipListenerNotStoring": {'streamsnip_listen_messages_total{outcome="failed"}': GROWING},
+    "StreamsnipListenerRefusing": {"streamsnip_listen_refused_connections_total{}": GROWING},
 }
 
 
 def real_metrics():
     metrics = Metrics()
     metrics.watch(Capacity(Limits()))
+    metrics.watch_passed_over({"alarm": 1})
     metrics.set_lag({0: 0})
     return list(metrics.registry.collect())
 
 
 def test_every_rule_names_real_metrics_and_labels():
-    samples = [sample for family in real_metrics() for sample in family.samples]
+    families = [*real_metrics(), *ListenerMetrics().registry.collect()]
+    samples = [sample for family in families for sample in family.samples]
     for rule in RULES:
         used = re.findall(r'(streamsnip_\w+)(?:\{(\w+)=~?"([^"]*)"\})?', rule["expr"])
         assert used, rule["alert"]

@@ -59,11 +59,14 @@ def test_the_compose_stack_fits_together():
     assert f":{config.http.port}/readyz" in daemon["healthcheck"]["test"][-1]
     assert config.streams.limits.memory < 0.7 * size(daemon["mem_limit"] + "ib")
     assert services["dashboard"]["ports"][0].endswith(f":{parsed(services['dashboard']['command'], path)['port']}")
+    assert parsed(services["listener"]["command"], path)["host"] == "0.0.0.0"
+    assert services["listener"]["ports"][0].endswith(f":{config.listen.port}")
     assert {port.split(":")[0] for service in services.values() for port in service.get("ports", [])} == {"127.0.0.1"}
 
 
 def test_compose_itself_accepts_the_stack():
-    command = [program("docker-compose"), "-f", DEPLOY / "compose" / "compose.yaml", "config", "--format", "json"]
+    command = [program("docker-compose"), "-f", DEPLOY / "compose" / "compose.yaml", "--profile", "hl7"]
+    command += ["config", "--format", "json"]
     stack = json.loads(output_of(*command, env=os.environ | {"STREAMSNIP_DASHBOARD_TOKEN": "x" * 16}))
     mounts = [mount for service in stack["services"].values() for mount in service["volumes"]]
     assert all(Path(mount["source"]).is_file() for mount in mounts if mount["type"] == "bind")
@@ -75,7 +78,7 @@ def test_prometheus_accepts_its_configuration():
     assert "1 rule files found" in printed
 
 
-@pytest.mark.parametrize("name", ["daemon", "dashboard"])
+@pytest.mark.parametrize("name", ["daemon", "dashboard", "listener"])
 def test_each_pods_arguments_and_environment_load(name):
     path = DEPLOY / "kubernetes" / "config.yaml"
     pod = next(yaml.safe_load_all((DEPLOY / "kubernetes" / f"{name}.yaml").read_text()))["spec"]["template"]["spec"]
@@ -86,7 +89,12 @@ def test_each_pods_arguments_and_environment_load(name):
     config, options = yaml.safe_load(result.stdout), parsed(container["args"], path)
     mounts = {mount["mountPath"] for mount in container["volumeMounts"]}
     assert {os.path.dirname(container["args"][2]), os.path.dirname(config["kafka"]["tls"]["ca_file"])} <= mounts
-    assert container["ports"][0]["containerPort"] == options.get("port", config["http"]["port"])
+    ports = {
+        "daemon": [config["http"]["port"]],
+        "listener": [config["listen"][key] for key in ("port", "metrics_port")],
+    }
+    assert [port["containerPort"] for port in container["ports"]] == ports.get(name, [options.get("port")])
+    assert {os.path.dirname(variable["value"]) for variable in container["env"] if "value" in variable} <= mounts
     if name == "daemon":
         assert size(config["streams"]["limits"]["memory"]) < 0.7 * size(
             container["resources"]["limits"]["memory"] + "B"
@@ -102,13 +110,14 @@ def test_the_manifests_match_kubernetes_own_schemas():
         "PodDisruptionBudget",
         "Service",
     ]
-    for manifest in manifests:
+    for manifest in [*manifests, *yaml.safe_load_all((DEPLOY / "kubernetes" / "listener.yaml").read_text())]:
         kubernetes_validate.validate(manifest, kubernetes_validate.latest_version(), strict=True)
 
 
-def test_systemd_accepts_the_unit(tmp_path):
-    unit = (DEPLOY / "systemd" / "streamsnip.service").read_text()
-    executable, *arguments = shlex.split(re.search(r"^ExecStart=(.*)", unit, re.M)[1])
+@pytest.mark.parametrize("drop_ins", [[], ["listen.conf"]])
+def test_systemd_accepts_the_unit(tmp_path, drop_ins):
+    unit = "".join((DEPLOY / "systemd" / name).read_text() for name in ["streamsnip.service", *drop_ins])
+    executable, *arguments = shlex.split(re.findall(r"^ExecStart=(.*)", unit, re.M)[-1])
     assert parsed(arguments, ROOT / "config.yaml")["config_path"] == ROOT / "config.yaml"
     if sys.platform != "linux":
         pytest.skip("systemd runs on Linux only")
