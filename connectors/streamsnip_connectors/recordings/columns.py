@@ -105,7 +105,8 @@ class ColumnRecording(Recording):
         ordering = self._source.columns[self._axis.place] if self._axis else roles.counter
         empty_rows: EmptyRows = "skip" if roles.names else "refuse"
         if ordering:
-            empty_rows = "skip" if 2 * sum(map(bool, ordering.cells)) > len(ordering.cells) else "missing"
+            stamped = sum(map(bool, ordering.cells))  # the top leaves out empty rows, and so may be all but empty
+            empty_rows = "skip" if stamped > max(2, len(ordering.cells) / 2) else "missing"
         texts = self._stacks.places + (stamps.places if stamps else [])
         # Among stacked signals, some may have words for values, like a rhythm's name.
         as_text = roles.names and len(numeric) == 1 and (self._source.number or roles.signals[0].kind == "words")

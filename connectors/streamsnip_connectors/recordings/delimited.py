@@ -22,7 +22,7 @@ from streamsnip_connectors.tables.heading import is_dressed_number, is_word
 from streamsnip_connectors.tables.numbers import is_missing, is_number, parse_number, quoted
 from streamsnip_connectors.tables.rows import ONE_COLUMN
 from streamsnip_connectors.tables.times import is_time
-from streamsnip_connectors.tables.titles import names_time, split_unit
+from streamsnip_connectors.tables.titles import names_time, names_units, split_unit
 
 _REMARKS = re.compile(r"(note|comment|remark|annotation|event)s?", re.IGNORECASE)
 
@@ -75,9 +75,9 @@ def _blocks(table: Table, hints: Hints, wanted: Wanted) -> Iterator[Rows]:
 
 
 def _columns(table: Table, hints: Hints) -> list[Column]:
+    if not hints.header_row and _header_is_a_detail(table):
+        table = replace(table, header=None, units=None)
     header = table.header
-    if header and table.separator == ONE_COLUMN and not hints.header_row and _is_last_detail(table):
-        header = None
     width = len(header) if header else _filled_width(table)
     names = header or preamble.stated_names(table.preamble, width) or []
     units = table.units or preamble.stated_units(table.preamble, width) or []
@@ -105,11 +105,14 @@ def _filled_width(table: Table) -> int:
     return table.width - (table.width > 1 and not any("".join(row.cells[table.width - 1 :][:1]) for row in table.top))
 
 
-def _is_last_detail(table: Table) -> bool:
+def _header_is_a_detail(table: Table) -> bool:
     """Whether what stands above a single column is one more line like `Lead,II`, below others of its kind."""
-    lines = [line for line in table.preamble if line.strip()]
-    pairs = [bool(re.search(r"\w[,;:=\t] ?\S", line)) for line in lines[-2:]]
-    return pairs == [True, True] and '"' not in lines[-1][:1]
+    if not table.header:
+        return False
+    if table.separator != ONE_COLUMN:  # a spreadsheet has given every row as many cells as the details have
+        return table.width == 2 and _filled_width(table) == 1 and names_units((table.units or table.header)[0])
+    lines = [line for line in table.preamble if line.strip()][-2:]
+    return len(lines) == 2 and all(re.match(r'("[^"]*"|[^"]+)[,;:=\t] ?\S', line) for line in lines)
 
 
 def _mostly(test: Callable[[str], bool], cells: list[str]) -> bool:

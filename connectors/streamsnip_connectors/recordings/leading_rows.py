@@ -1,6 +1,7 @@
 """First rows that are numbers but no samples: a start time, a rate, or a count of the samples."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 import numpy as np
@@ -24,17 +25,18 @@ class Leading(NamedTuple):
 
 
 def leading_details(table: Table, hints: Hints) -> Leading | None:
-    if len(table.top) < 4:
+    rows = list(dropwhile(lambda row: not any(row.cells), table.top))
+    if len(rows) < 4:
         return None
-    first, second, third = table.top[:3]
+    first, second, third = rows[:3]
     # Below `time`, a first row with no time but whole numbers counts each channel's samples.
     untimed = table.header and may_name_time(table.header[0]) and not first.cells[0]
-    if untimed and "".join(first.cells).isdecimal() and all(row.cells[0] for row in table.top[1:]):
+    if untimed and "".join(first.cells).isdecimal() and all(row.cells[0] for row in rows[1:]):
         return Leading(second.line)
 
     # A date in every column, above rows that hold none, is when they began. The rate may follow in the same way.
     start = _date(table, _in_every_column(first), first.line)
-    if start is None or any(_looks_dated(table, row) for row in table.top[1:4]):
+    if start is None or any(_looks_dated(table, row) for row in rows[1:4]):
         return None
     cell = _in_every_column(second)
     rate = table.number(cell, second.line) if cell and is_number(cell) else 0.0

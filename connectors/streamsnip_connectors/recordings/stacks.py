@@ -10,7 +10,8 @@ from streamsnip.basics.time_axis import Fault
 from streamsnip.errors import InputError
 from streamsnip_connectors.recordings.column_roles import Roles
 from streamsnip_connectors.recordings.recording import MAX_CHANNELS
-from streamsnip_connectors.tables.numbers import is_missing, quoted
+from streamsnip_connectors.tables.numbers import quoted
+from streamsnip_connectors.tables.stacking import signal_name
 
 _UNNAMED = "(unnamed)"
 
@@ -40,7 +41,7 @@ class Stacks:
         if not columns:
             return
         distinct, which = np.unique(np.rec.fromarrays(list(columns)), return_inverse=True)
-        labels = [tuple("" if is_missing(cell.strip()) else cell.strip() for cell in row) for row in distinct.tolist()]
+        labels = [tuple(map(signal_name, row)) for row in distinct.tolist()]
         codes = np.array([self._labels.setdefault(label, len(self._labels)) for label in labels], np.int32)
         self._label_of_row.append(codes[which])
         if len(self._labels) > MAX_CHANNELS:

@@ -143,6 +143,8 @@ class _BlockParser:
         beyond = range(self._width, self._cells)
         if cut_short or any(not np.isin(rows[str(column)], ("", " ", "n" * respelt)).all() for column in beyond):
             return None
+        if not self._numeric and not respelt and np.all([text == "" for text in texts], axis=0).any():
+            return None  # perhaps an empty row, which a column of numbers would have refused
         if self._table.decimal == ",":
             texts = [_swap_marks_in(text) for text in texts]
         if respelt:

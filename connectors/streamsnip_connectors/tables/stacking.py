@@ -1,5 +1,6 @@
 """Several signals stacked in one column of values, with another column that says which each row is of."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -26,7 +27,7 @@ def signal_column(
     has_values = any(map(names_value, titles))
     words = [place for place in free if _holds_words(tops[place]) and not names_value(titles[place])]
     # Whole numbers are as often samples as codes, so they count only beside a column with a title like `value`.
-    codes = [place for place in free if has_values and _holds_codes(tops[place]) and not names_value(titles[place])]
+    codes = [place for place in free if has_values and _holds_codes(titles[place], tops[place])]
     vague = {"name"} | ({"type"} if any(map(names_units, titles)) else set()) if has_values else set()
     titled = [place for place in words + codes if names_signals(titles[place]) or bare(titles[place]) in vague]
     numbers = [tops[place] for place in free if place not in words]
@@ -53,8 +54,17 @@ def value_column(titles: Sequence[str], among: Collection[int]) -> int | None:
     return (numeric or named)[0] if len(numeric or named) == 1 else None
 
 
+def signal_name(cell: str) -> str:
+    """One spelling for a name or a code, which a spreadsheet may have made `220045.0` or `2.20045E+05`."""
+    name = unicodedata.normalize("NFC", cell.strip())
+    if is_number(name) and not (name.isascii() and name.isdecimal()):
+        value = parse_number(name, decimal_mark_shown(name) or ".")
+        return f"{value:.0f}" if value.is_integer() else name
+    return "" if is_missing(name) else name
+
+
 def _names(cells: Cells) -> set[str]:
-    return {cell.casefold() for cell in cells if not is_missing(cell)}
+    return {signal_name(cell).casefold() for cell in set(cells)} - {""}
 
 
 def _holds_words(cells: Cells) -> bool:
@@ -62,9 +72,10 @@ def _holds_words(cells: Cells) -> bool:
     return 2 * sum(not (is_number(name) or is_time(name)) for name in names) > len(names)
 
 
-def _holds_codes(cells: Cells) -> bool:
+def _holds_codes(title: str, cells: Cells) -> bool:
     names = _names(cells)
-    return bool(names) and all(name.removesuffix(".0").isdecimal() for name in names)
+    whole = 2 * sum(name.isdecimal() for name in names) > len(names)
+    return whole and not names_value(title) and (bare(title).endswith(("id", "code")) or 2 * len(names) <= len(cells))
 
 
 def _recur(cells: Cells) -> bool:

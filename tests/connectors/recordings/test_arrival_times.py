@@ -102,6 +102,11 @@ def test_only_some_rows_need_a_time(read, stamped, dated):
     assert (signal.channel.rate, signal.start) == (500, START if dated else None)
 
 
+def test_a_signal_with_few_times_may_begin_with_missing_samples(read):
+    signal = read("Time,x\n0,\n0.002,\n" + ",\n" * 998 + lines(",{v}") + "3.2,1\n")
+    np.testing.assert_equal(signal.values, [*[np.nan] * 1000, *VALUES, 1])
+
+
 def test_the_user_may_say_which_column_holds_the_times(read):
     text = lines("{ms},{s},{v}", "time,device clock,x")
     assert read(text, time_column="Device Clock").channel.rate == read(text, time_column="2").channel.rate == 125

@@ -59,6 +59,13 @@ def test_details_in_two_cells_above_one_column(read, details, mark, spelling):
     assert (signal.channel.rate, signal.channel.unit, signal.start) == (512, "µV", START)
 
 
+@pytest.mark.parametrize("row", ['"{v}"', "{v},"])
+def test_such_details_after_a_spreadsheet_has_saved_them(read, row):
+    signal = read('"Sample Rate","512 hertz"\n"Lead","II"\n"Unit","mV"\n' + lines(row))
+    np.testing.assert_equal(signal.values, VALUES)
+    assert (signal.channel.name, signal.channel.unit, signal.channel.rate) == ("II", "mV", 512)
+
+
 @pytest.mark.parametrize(
     "text",
     [

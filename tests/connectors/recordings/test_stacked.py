@@ -89,6 +89,12 @@ def test_the_time_of_a_reading_outranks_that_of_its_entry(read):
     assert read("CHARTTIME,STORETIME,ITEMID,VALUE\n" + "".join(rows), "212").start == START
 
 
+@pytest.mark.parametrize("code", ["220045.0", "2.20045E+05", " 220045"])
+def test_a_code_as_a_spreadsheet_spells_it(read, code):
+    text = stacked("time,itemid,value", "{t},{name},{v}", (code, "220210")) + ",,\n,,\n"
+    np.testing.assert_equal(read(text, "220045").values, VALUES)
+
+
 def test_two_patients_are_never_one_signal(read):
     text = "patient_id,time,HR\n" + "".join(f"{7 + i // 500},{i},{v}\n" for i, v in enumerate(VALUES))
     np.testing.assert_equal(read(text, "8/HR").values, VALUES[500:])
