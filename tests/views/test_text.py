@@ -89,6 +89,7 @@ def test_gaps_flat_lines_and_nothing_at_all_are_named():
     text = str(find_snippets(np.concatenate([waves(sine=60), np.full(1500, np.nan), np.zeros(1500)]), 100, k=2))
     assert re.search("Of the whole, 3[34]% is missing", text)
     assert "(a flat line)" in text
+    assert "B (nearly flat)" in str(find_snippets(waves(sine=60, quiet=20), 100))
     assert bar_of(text).count("·") == 24
     assert "free of missing data" in str(find_snippets(np.full(500, np.nan), 100))
     assert "shorter than one" in str(find_snippets(np.arange(50), 100))

@@ -44,6 +44,11 @@ def shares_of_whole(coverages: Sequence[float], other: float, skipped: float, mi
     return [*(analysed * coverage for coverage in coverages), analysed * other, skipped, missing]
 
 
+def flatness(flat: bool, value_range: float) -> str:
+    """What is only small beside the rest, such as a fine fibrillation, is not to be called a flat line."""
+    return "" if not flat else "nearly flat" if value_range else "a flat line"
+
+
 def listed(words: Sequence[str]) -> str:
     """Like `a, b and c`."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -5,13 +5,16 @@ from itertools import combinations
 from streamsnip.basics.letters import letters
 from streamsnip.comparison import ComparedPattern, Comparison
 from streamsnip.views.common.characters import sparklines
-from streamsnip.views.common.wording import listed, percent, printable, text_table
+from streamsnip.views.common.wording import flatness, listed, percent, printable, text_table
 from streamsnip.views.comparison.accounts import Infos, accounts_of, best_example
 from streamsnip.views.summary.account import Account
 from streamsnip.views.summary.from_summary import snippet_parts
 from streamsnip.views.summary.text import extent
 
-IN_COMMON = "Time in common is the smaller of two recordings’ shares, summed over the patterns. The rest is left aside."
+IN_COMMON = (
+    "Time in common takes the smaller of two recordings’ shares of each pattern, and adds these up. "
+    "It counts only time that is in a pattern."
+)
 _MOST_NAMED = 6
 
 
@@ -23,7 +26,7 @@ def comparison_text(comparison: Comparison, infos: Infos | None = None) -> str:
         for rank, (name, each) in zip(ranks, accounts.items(), strict=True)
     ]
     shapes = [
-        "flat line" if example.flat else sparklines([example.values])[0]
+        flatness(example.flat, example.range) or sparklines([example.values])[0]
         for example in (best_example(comparison, pattern) for pattern in comparison.patterns)
     ]
     patterns = [["pattern", "example", *ranks, ""]]

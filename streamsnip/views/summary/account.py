@@ -11,7 +11,7 @@ from streamsnip.views.common.characters import NOT_ANALYSED_MARK, OTHER_MARK, ba
 from streamsnip.views.common.palette import MUTED, UNASSIGNED, pattern_colour
 from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.traces import Span
-from streamsnip.views.common.wording import listed, number, percents, shares_of_whole
+from streamsnip.views.common.wording import flatness, listed, number, percents, shares_of_whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +171,7 @@ class Account:
 
     def _remark(self, pattern: ShownPattern) -> str:
         differs = f"differs from {self.patterns[0].name} in {listed(pattern.differs_in)}" if pattern.differs_in else ""
-        return "; ".join(filter(None, ["flat line" if pattern.flat else "", differs]))
+        return "; ".join(filter(None, [flatness(pattern.flat, pattern.range), differs]))
 
 
 def _total(spans: Iterable[Span]) -> float:

@@ -13,7 +13,7 @@ from streamsnip.views.common.characters import bar_marks
 from streamsnip.views.common.palette import SNIPPET
 from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.traces import true_runs
-from streamsnip.views.common.wording import percents
+from streamsnip.views.common.wording import flatness, percents
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Excerpt, Part, ShownPattern
 
@@ -67,7 +67,7 @@ def snippet_parts(summary: Summary) -> list[Part]:
 def _remark(snippet: Snippet) -> str:
     if snippet.variation_of is not None:
         return f"variation of {snippet.variation_of + 1}"
-    return "flat line" if snippet.flat else ""
+    return flatness(snippet.flat, snippet.range)
 
 
 def _summarised_values(summary: Summary, values: Any) -> np.ndarray:

@@ -7,7 +7,7 @@ from streamsnip.basics.letters import letters
 from streamsnip.snippets.results import Summary
 from streamsnip.views.common.characters import example_sparklines, marked_name, terminal_bar
 from streamsnip.views.common.timing import Timing
-from streamsnip.views.common.wording import counted, listed, number, printable, text_table
+from streamsnip.views.common.wording import counted, flatness, listed, number, printable, text_table
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Part
 from streamsnip.views.summary.from_summary import account_of, snippet_parts
@@ -40,7 +40,7 @@ def account_text(account: Account) -> str:
 def headline(account: Account) -> str:
     """Who holds how much of the time, in a sentence or two that leave none of it out."""
     patterns = [part for part in account.parts if part.pattern]
-    names = [f"{part.name} (a flat line)" if part.pattern and part.pattern.flat else part.name for part in patterns]
+    names = [f"{each.name} ({flatness(True, each.range)})" if each.flat else each.name for each in account.patterns]
     if not patterns:
         return "No patterns."
     clauses = [f"Pattern {names[0]} accounts for {patterns[0].percent} of the time"]

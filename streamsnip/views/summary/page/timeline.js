@@ -50,7 +50,9 @@ export const longestFirst = (items) => items.toSorted((a, b) => samplesIn(b) - s
 
 /** The longest gaps in view. Each is a few pixels wide at least, so all of many brief ones would hide the signal. */
 function gapMarks(account, from, to) {
-  const hatched = longestFirst(overlapping(account.gaps, from, to)).slice(0, LANE_COLUMNS / 5);
+  const gaps = longestFirst(overlapping(account.gaps, from, to));
+  const firstLeftOut = gaps[LANE_COLUMNS / 5];
+  const hatched = gaps.filter((gap) => !firstLeftOut || samplesIn(gap) > samplesIn(firstLeftOut));
   return hatched.map((gap) => ({ ...account.times(gap.from, gap.to), title: `Gap of ${account.lasting(samplesIn(gap))}` }));
 }
 
