@@ -22,10 +22,6 @@ def pattern_colour(index: int) -> str:
     return COLOURS[index] if index < len(COLOURS) else FURTHER_PATTERN
 
 
-def colour_on_dark(index: int) -> str:
-    return COLOURS_ON_DARK[index % len(COLOURS_ON_DARK)]
-
-
 def tint(hex_colour: str, share: float) -> str:
     """`hex_colour` with that share of white mixed in."""
     channels = bytes.fromhex(hex_colour[1:])

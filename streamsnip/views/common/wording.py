@@ -88,8 +88,3 @@ def text_table(rows: Sequence[Sequence[str]], align: str) -> str:
         "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True)).rstrip()
         for row in cells
     )
-
-
-def letter(index: int) -> str:
-    """A pattern's name: A to Z, then AA."""
-    return (letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
