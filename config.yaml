@@ -11,24 +11,38 @@ kafka:
     events: streamsnip.events
     dead_letters: streamsnip.dead-letters
     state: streamsnip.state
+    # current: streamsnip.current      # these two are named after `snippets` unless set
+    # sightings: streamsnip.sightings
   partitions: 12                 # of the topics that are created; at most this many instances have work
+  retention:                     # how long the topics that are created keep their records, which are patient data
+    input: 7d
+    snippets: 7d
+    events: 7d
+    dead_letters: 7d
   # tls:
   #   ca_file: /etc/streamsnip/ca.pem
   # sasl:
   #   username: streamsnip       # give the password in STREAMSNIP_KAFKA__SASL__PASSWORD
 
 feed:
-  format: chunk                  # chunk, fhir or sample
+  format: chunk                  # chunk, fhir, hl7 or sample; each has its own settings below its name
+
+listen:                          # for `streamsnip listen`, which takes HL7 over MLLP
+  host: 127.0.0.1
+  port: 2575
 
 streams:
-  window: 1h                     # how far back a summary looks
-  length: 4s                     # of a snippet
+  # Unless they are set, these three grow to suit a slow channel, such as one value a minute.
+  # window: 1h                   # how far back a summary looks
+  # length: 4s                   # of a snippet
+  # every: 30s                   # of the stream's own time between summaries
   k: 3                           # snippets a summary, or auto
-  every: 30s                     # of the stream's own time between summaries
   silent_after: 60s              # without a chunk, a stream is reported silent
-  # channels:                    # exceptions by channel name; the rest is inherited
+  # channels:                    # exceptions by channel name, or a pattern like MDC_ECG_*; the rest is inherited
   #   Resp:
   #     length: 16s
+  #   SpO2:
+  #     invalid: [0]             # values that mean "no reading"
   #   HR:                        # one value a minute
   #     window: 24h
   #     length: 30m
@@ -46,7 +60,7 @@ daemon:
 
 http:                            # /metrics, /healthz and /readyz
   host: 127.0.0.1
-  port: 9464                     # a second instance on this machine needs another
+  port: 9464                     # a second instance on this machine needs another, such as 9466
 
 logs:
   level: info

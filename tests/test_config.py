@@ -42,6 +42,7 @@ def refusal(load):
 
 def test_the_shipped_file_holds_the_defaults():
     assert load_config(ROOT / "config.yaml").model_dump() == Config().model_dump()
+    assert not {"window", "length", "every"} & load_config(ROOT / "config.yaml").streams.model_fields_set
 
 
 def test_the_shipped_files_comments_are_settings_that_work(load, monkeypatch):
@@ -54,9 +55,13 @@ def test_the_shipped_files_comments_are_settings_that_work(load, monkeypatch):
 
 def test_the_manual_names_every_setting():
     manual = (ROOT / "docs/configuration.md").read_text()
-    names = [name for name in setting_names() if name[0] != "feed" or len(name) < 3]
+    sections = {name[:-1] for name in setting_names()}
+    parts = dict(re.findall(r"(?ms)^## `(\w+)`$(.*?)(?=^## )", manual))
 
-    assert [name for name in names if not re.search(rf"[`.]{name[-1]}[`.]", manual)] == []
+    def is_named(name):
+        return f"`{'.'.join(name)}`" in manual or f"`{'.'.join(name[1:])}`" in parts.get(name[0], "")
+
+    assert [name for name in setting_names() if name not in sections and not is_named(name)] == []
 
 
 def test_a_channel_inherits_what_it_leaves_out(load):
@@ -161,7 +166,7 @@ def test_channels_can_share_settings_through_an_anchor(load):
         ("streams:\n  channels:\n    - ABP: {k: 2}\n", "with no dash", 3),
         ("kafka:\n  group: “ward”\n", "straight quotes", 2),
         ('jobs:\n  root: "C:\\Users\\x"\n', "backslashes", 2),
-        ("kafka:\n  sasl:\n    username: a\n", "kafka.sasl.password: must be set", 2),
+        ("kafka:\n  sasl:\n    username: a\n", "kafka.sasl: password must be set", 2),
         ("daemon:\n  session_timeout: 1h\n", "session_timeout must be between", 1),
         ("daemon:\n  workers: 0\n", "daemon.workers: should be greater than or equal to 1", 2),
         ("http: {port: 1}\n---\nhttp: {port: 2}\n", "a second document", 3),

@@ -1,7 +1,7 @@
 """The step and the holes of a time or index column."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ class Spacing:
     step: float
     doubt: float
     runs: Runs
+    in_bursts: bool = False
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,8 @@ def _spacing_of_bursts(times: Samples, usual: float, told_step: float | None, fa
     elif not repeats_by_rounding(times):
         _refuse(steps == 0, 1, f"{repeated}, or {_RATE_ADVICE}", fault)
         _refuse(steps <= usual / 4, 1, f"the times are uneven; {_RATE_ADVICE}", fault)
-    return _spacing(*measure_arrivals(times, np.ones(len(steps)), told_step), told_step, fault)
+    spacing = _spacing(*measure_arrivals(times, np.ones(len(steps)), told_step), told_step, fault)
+    return replace(spacing, in_bursts=True)
 
 
 def _spacing(step: float, doubt: float, missing: Samples, told_step: float | None, fault: Fault) -> Spacing:

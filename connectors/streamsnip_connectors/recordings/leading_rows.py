@@ -30,9 +30,11 @@ def leading_details(table: Table, hints: Hints) -> Leading | None:
         return None
     first, second, third = rows[:3]
     # Below `time`, a first row with no time but whole numbers counts each channel's samples.
-    untimed = table.header and may_name_time(table.header[0]) and not first.cells[0]
-    if untimed and "".join(first.cells).isdecimal() and all(row.cells[0] for row in rows[1:]):
-        return Leading(second.line)
+    timed = next((place for place, title in enumerate(table.header or ()) if may_name_time(title)), None)
+    if timed is not None and not "".join(first.cells[timed:][:1]) and all(row.cells[timed:][:1] != [""] for row in rows[1:]):
+        counts = [table.number(cell, first.line) for cell in first.cells if is_number(cell)]
+        if counts and all(count > 0 and count.is_integer() for count in counts):
+            return Leading(second.line)
 
     # A date in every column, above rows that hold none, is when they began. The rate may follow in the same way.
     start = _date(table, _in_every_column(first), first.line)

@@ -51,7 +51,10 @@ def place_rows(
     if spacing.step == told_step:
         return Placing(spacing.runs, rate, seconds)
     doubt = spacing.doubt + np.spacing(abs(origin)) / spacing.runs.rows[-1]
-    return Placing(spacing.runs, roundest_rate(spacing.step * seconds, doubt * seconds), seconds)
+    measured = roundest_rate(spacing.step * seconds, doubt * seconds)
+    if rate and spacing.in_bursts:  # such times cannot overrule a rate, and may be those of several signals
+        raise fault(0, f"the rows come in bursts, at about {measured:g} Hz, not {rate:g} as stated")
+    return Placing(spacing.runs, measured, seconds)
 
 
 def _by_times(times: Blocks, told_step: float | None, unit_unknown: bool, fault: Fault) -> Spacing:

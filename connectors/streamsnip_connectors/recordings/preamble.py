@@ -39,7 +39,7 @@ _HERTZ = {
 }
 _KEY_AND_VALUE = re.compile(r'[#%\s"]*([^\W\d][^=:,;|\t"]*)"?[=:,;|\t]\s*[=]?(.*)')
 _JSON_MEMBER = re.compile(r'"([^"]+)": *(?:\[([^\[\]{}]*)\]|("[^"]*"))')
-_ASSIGNMENT = re.compile(r"[^\W\d][\w ]*=[,;\t]")
+_ASSIGNMENT = re.compile(r'[ "]*[^\W\d][\w ]*=[ "]*[,;\t]')
 _COUNTS = re.compile(r"(?:[\s,;]*\d+ samples)+[\s,;]*")
 _START = re.compile(r"\w*(start|record|acqui|aufzeichn)\w*|\w*datetime|date|time|timestamp")
 _NAMES = re.compile(r"(channel|column|signal|lead)(s|(title|name|label)s?)?|labels?|names|titles")

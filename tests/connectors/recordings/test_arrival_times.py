@@ -41,8 +41,10 @@ def test_a_stated_rate_spaces_rows_that_came_in_packets(read, packet, lost, seed
 
 
 def test_a_rate_that_the_arrivals_cannot_have_is_refused(read):
-    with pytest.raises(InputError, match=r"at 250 Hz, not 500"):
+    with pytest.raises(InputError, match="at about 250 Hz, not 500"):
         read(table("timestamp,x\n", (UNIX + arrivals(250, 12)).round(3), SIGNAL), rate=500)
+    with pytest.raises(InputError, match="at about 300 Hz, not 100"):
+        read(table("Sample rate: 100 Hz\ntime_s,x\n", SAMPLES // 3 / 100, SIGNAL))
 
 
 @pytest.mark.parametrize(("header", "turn"), [*product(COUNTED, [16, 256, 65536]), ("", 16), ("", 256)])
