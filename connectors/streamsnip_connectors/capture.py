@@ -38,7 +38,7 @@ class CaptureWriter:
         self.flush()
 
     def write(self, record: Record) -> None:
-        line = {
+        line: dict[str, Any] = {
             "partition": record.partition,
             "offset": record.offset,
             "timestamp": record.timestamp,

@@ -1,13 +1,18 @@
 """`streamsnip listen` on a real broker, with HL7apy reading its answers."""
 
+import json
 import ssl
 from contextlib import suppress
 
+import numpy as np
+
 from streamsnip_connectors.kafka.reader import Reader
-from testbed.broker.helpers import eventually
+from testbed.broker.helpers import eventually, take
 from testbed.broker.secure import make_certificate
 from testbed.hl7_messages import Gateway, framed, listening, message, waveform
-from testbed.programs import get
+from testbed.programs import get, running, write_config
+from tests.cli.test_replay import replay, summaries
+from tests.stream.harness import RATE, signal
 
 WAVE = waveform("II", range(250), 250)
 
@@ -86,3 +91,17 @@ def test_tls_takes_only_senders_with_the_right_certificate(kafka_settings, tmp_p
             assert gateway.answer() is None  # It was idle for too long.
         assert metric(listener, "refused_connections_total") == 2
     assert [value for _, value in stored(kafka_settings)] == [message(*WAVE, second=7)]
+
+
+def test_a_gateways_messages_become_the_summaries_that_replay_gives(kafka_settings, tmp_path):
+    counts = np.rint(signal(61)).astype(int).reshape(-1, RATE)
+    feed = [message(*waveform("ABP", block, RATE), second=second) for second, block in enumerate(counts)]
+    (tmp_path / "ward.hl7").write_bytes(b"".join(feed))
+    with listening(tmp_path, kafka_settings) as listener, Gateway(listener.port) as gateway:
+        assert [gateway.send(each).answer()[0] for each in feed + feed[-3:]] == ["AA"] * 64
+    sections = {"feed": {"format": "hl7"}, "daemon": {"start": "beginning"}, "http": {"enabled": False}}
+    with running(tmp_path, "run", "--config", write_config(tmp_path, kafka_settings, **sections)) as daemon:
+        daemon.wait_for("ready")
+        with Reader(kafka_settings, [kafka_settings.topics.snippets], "beginning", wait=True) as reader:
+            live = [json.loads(record.value) for record in take(reader, 2)]
+    assert live == summaries(replay(tmp_path / "ward.hl7").stdout)

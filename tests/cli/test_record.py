@@ -7,6 +7,7 @@ from streamsnip.cli.main import main
 from streamsnip_connectors.capture import Capture
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
+from testbed.broker.batches import raw_batch, send_raw
 from testbed.broker.helpers import eventually, send
 from testbed.programs import running, write_config
 from tests.stream.harness import chunk, encoded
@@ -64,3 +65,16 @@ def test_one_bed_is_recorded_by_its_name_or_else_its_key(kafka_settings, config,
         in record(config, tmp_path / "one", "--until-end", "--source", "Bed-1").stderr
     )
     assert [saved.value for saved in Capture(tmp_path / "one")] == [own, b"its own"]
+
+
+def test_no_record_that_the_broker_accepts_stops_the_recording(kafka_settings, config, tmp_path):
+    odd = [(b"\xff", b"first", [(b"\xfe\xff", None)]), (None, None, []), (b"bed", b" " * (20 << 20), [])]
+    send_raw(kafka_settings, kafka_settings.topics.input, 0, raw_batch(odd[:2], sent=-1))
+    send_raw(kafka_settings, kafka_settings.topics.input, 0, raw_batch(odd[2:]))
+    send(kafka_settings, kafka_settings.topics.input, b"last", partition=0)
+    result = record(config, tmp_path / "odd", "--until-end")
+    assert (result.exit_code, "offset 2 is saved only in part" in result.stderr) == (0, True)
+    first, empty, large, last = (saved.value for saved in Capture(tmp_path / "odd"))
+    assert (first, empty, large.size > 20 << 20, last) == (b"first", None, True, b"last")
+    replayed = CliRunner().invoke(main, ["replay", str(tmp_path / "odd"), "--to-kafka", "--config", str(config)])
+    assert replayed.exit_code == 0, replayed.output

@@ -120,9 +120,8 @@ def test_a_file_of_hl7_needs_no_settings_and_what_is_passed_over_is_told(tmp_pat
 
 def test_an_override_leaves_a_slow_channel_its_own_length(tmp_path):
     np.savez(tmp_path / "trend.npz", HR=VALUES[:300], fs=1 / 60)
-    assert {
-        len(each["snippets"][0]["values"]) for each in summaries(replay(tmp_path / "trend.npz", "-k", 2).stdout)
-    } == {20}
+    found = summaries(replay(tmp_path / "trend.npz", "-k", 2).stdout)
+    assert {len(summary["snippets"][0]["values"]) for summary in found} == {20}
 
 
 def test_numbers_are_held_to_the_tolerance_and_samples_are_not_shown(file, saved):

@@ -46,7 +46,8 @@ def refusal(problem: str, block: bytes = b"") -> Intake:
 
 def _answer(message: Hl7Message, code: str, problem: str = "") -> bytes | None:
     """The library's `create_ack` needs fields that senders leave out."""
-    given = [message.field("MSH", number) for number in range(17)]
+    # An end-of-block byte that was echoed would cut the answer short.
+    given = [message.field("MSH", number).replace("\x1c", "") for number in range(17)]
     if given[15] == given[16] == "NE":  # The sender asks for no answer of either kind, and would never read one.
         return None
     now = datetime.now(UTC).strftime("%Y%m%d%H%M%S+0000")

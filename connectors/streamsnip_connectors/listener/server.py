@@ -85,7 +85,7 @@ class MllpServer:
                 lambda: asyncio.StreamReaderProtocol(reader),
                 connection,
                 ssl=self._tls,
-                ssl_handshake_timeout=self._tls and _HANDSHAKE_SECONDS,
+                ssl_handshake_timeout=_HANDSHAKE_SECONDS if self._tls else None,
             )
         except OSError as error:
             connection.close()
@@ -151,7 +151,7 @@ class MllpServer:
 
         def settle(result: object) -> None:  # On the producer's thread, perhaps after the loop has closed.
             with suppress(RuntimeError):
-                loop.call_soon_threadsafe(lambda: stored.done() or stored.set_result(result))
+                loop.call_soon_threadsafe(lambda: None if stored.done() else stored.set_result(result))
 
         self._store(key, value).add_both(settle)
         return stored

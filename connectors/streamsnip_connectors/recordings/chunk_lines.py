@@ -25,6 +25,7 @@ from streamsnip.stream.times import EARLIEST, LATEST, to_datetime
 from streamsnip_connectors.capture import Capture, is_capture
 from streamsnip_connectors.feeds import decoder_for
 from streamsnip_connectors.feeds.settings import FeedSettings
+from streamsnip_connectors.kafka.record import Incomplete
 from streamsnip_connectors.message_files import feed_of, numbered_messages
 from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
 from streamsnip_connectors.recordings.spool import Spool
@@ -88,7 +89,8 @@ def _decoded(path: Path, name: str, feed: FeedSettings | None) -> Iterator[Piece
     decoder = decoder_for(feed_of(path, name, feed))
     captured = is_capture(path)
     if captured:
-        messages = ((f"offset {each.offset}", each.value or b"", each.key) for each in Capture(path))
+        whole = (each for each in Capture(path) if not isinstance(each.value, Incomplete))
+        messages = ((f"offset {each.offset}", each.value or b"", each.key) for each in whole)
     else:
         messages = ((f"line {number}", value, None) for number, value in numbered_messages(path, name))
     refusal, found = None, False

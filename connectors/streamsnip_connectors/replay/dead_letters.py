@@ -66,7 +66,7 @@ class DeadLetters:
         """Mark those that are too late. For a live feed the last minutes settle it, and the rest is not read."""
         for start in (_RECENT, "beginning"):
             if waiting := [letter for letter in self.letters if letter.verdict == "in time"]:
-                self._judge(waiting, read_input(start))  # type: ignore[arg-type]
+                self._judge(waiting, read_input(start))
 
     def record_of(self, letter: DeadLetter) -> Record:
         return letter.record._replace(value=self._shelf.get(letter.shelved))

@@ -40,8 +40,10 @@ class ReplayPlan:
 class Replay:
     """An open file. `feed` is what saved messages are written in."""
 
-    def __init__(self, path: str, cleanup: ExitStack, feed: FeedSettings | None = None) -> None:
-        self._file, self._cleanup = locate(path, cleanup), cleanup
+    def __init__(
+        self, path: str, cleanup: ExitStack, feed: FeedSettings | None = None, part: str | None = None
+    ) -> None:
+        self._file, self._cleanup = locate(path, cleanup, part), cleanup
         self._source = "stdin" if path == STANDARD_INPUT else Path(self._file.path).stem[: LONGEST_NAME // 2]
         self.capture = Capture(self._file.path) if is_capture(self._file.path) else None
         self.holds_messages = self._file.holds_messages

@@ -8,6 +8,7 @@ from streamsnip.stream.decoding import Piece
 from streamsnip.stream.times import SECOND, to_datetime
 from streamsnip_connectors.capture import Capture
 from streamsnip_connectors.feeds import FeedDecoder
+from streamsnip_connectors.kafka.record import Incomplete
 from streamsnip_connectors.message_files import numbered_messages
 from streamsnip_connectors.recordings.spans import seconds_to
 from streamsnip_connectors.replay.sending import Sending
@@ -21,7 +22,9 @@ def captured(capture: Capture) -> Iterator[Sending]:
     for record in capture:
         first = record.timestamp if first is None else first
         at = (record.timestamp - first) / 1000
-        yield Sending(at, record.key, record.value, record.offset, record.partition, record.timestamp, record.headers)
+        # The daemon refused it whole, so its beginning must not be read as a message.
+        value = None if isinstance(record.value, Incomplete) else record.value
+        yield Sending(at, record.key, value, record.offset, record.partition, record.timestamp, record.headers)
 
 
 def from_text(path: Path, name: str, decoder: FeedDecoder) -> Iterator[Sending]:

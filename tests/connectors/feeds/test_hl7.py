@@ -247,6 +247,7 @@ def test_a_numeric_and_a_waveform_of_one_name_are_different_streams():
         (message(*waveform("II", [1], 500, 0)), "resolution is 0"),
         (message(*WAVE, "OBX|5|NM|^MDC_ATTR_WAV_ENCODING|1.7.6.1.4|2"), "signed decimals"),
         (message("OBX|1|NA|^I|1|1^2", "OBX|2|NM|^MDC_ATTR_TIME_PD_SAMP|1.1|4"), "unit of MDC_ATTR_TIME_PD_SAMP"),
+        (message(*["PV1||I|a", "PV1||I|b"] * 1000), "more than 100,000 bytes"),
         (message(*WAVE * 600), "more than 2,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -74,8 +74,8 @@ class Hl7Decoder:
             advice = "set its rate, or ignore, in feed.hl7.channels"
             raise Rejected(Cause.INVALID, f"the waveform {name[:LONGEST_NAME]!r} states no rate; {advice}")
         # Where channels have only ids, none names two signals, and a block of one sample may come as NM.
-        if obx.name.isdecimal() and (rate := settings.facts_of(name).own_rate or 0) > FASTEST_NUMERIC:
-            return rate, True
+        if obx.name.isdecimal() and (own := settings.facts_of(name).own_rate or 0) > FASTEST_NUMERIC:
+            return own, True
         if rate := settings.numeric_rate_of(name):
             return rate, False
         if not self._passed_over["numeric_without_interval"]:

@@ -7,7 +7,6 @@ from typing import Any
 import hl7
 
 from streamsnip.stream.records import Cause, Rejected
-from streamsnip_connectors.feeds.parts import check_count
 
 ENVELOPES = (b"FHS", b"BHS", b"BTS", b"FTS")
 PADDING = b" \t\x0b\x1c\x00\x1a"
@@ -17,7 +16,9 @@ _HEADER = re.compile(rb"MSH([^\w\s])([^\w\s]{4,5}?)\1")
 _CHARACTER_SET = re.compile(rb"8859/(1|[2-9]|15)\b")
 _PARSED = (b"MSH", b"PID", b"PV1")
 _LONGEST_PARSED = 8192
-_LEAVING = {("ADT", "A03"): 3, ("ADT", "A02"): 6}  # A discharge and a transfer, and the PV1 field of the bed left.
+_MOST_PARSED = 100_000
+_LEAVING: dict[tuple[str, ...], int] = {("ADT", "A03"): 3, ("ADT", "A02"): 6}
+"""A discharge and a transfer, and the PV1 field that names the bed which is left."""
 _RECORD_NUMBERS = ("MR", "PI")
 
 
@@ -38,6 +39,7 @@ class Hl7Message:
         firsts = {line[:3]: line for line in reversed(lines) if line[:3] in _PARSED and line[3:4] == header[1]}
         if max(map(len, firsts.values())) > _LONGEST_PARSED:
             raise Rejected(Cause.TOO_LARGE, f"its MSH, PID or PV1 has more than {_LONGEST_PARSED:,} bytes")
+        self.parsed_bytes = sum(map(len, firsts.values()))
         present = [name for name in _PARSED if name in firsts]
         self.parsed = hl7.parse(self.text_of(b"\r".join(firsts[name] for name in present)))
         self._segments: dict[str, Any] = dict(zip(map(bytes.decode, present), self.parsed, strict=True))
@@ -91,9 +93,16 @@ class Hl7Message:
 
 def messages_in(value: bytes) -> Iterator[Hl7Message]:
     """The messages of a record or a batch. One about several patients or beds gives one for each."""
+    parsed = 0
+    for message in map(Hl7Message, _groups(value)):
+        if (parsed := parsed + message.parsed_bytes) > _MOST_PARSED:
+            raise Rejected(Cause.TOO_LARGE, f"its messages' MSH, PID and PV1 have more than {_MOST_PARSED:,} bytes")
+        yield message
+
+
+def _groups(value: bytes) -> Iterator[list[bytes]]:
     lines: list[bytes] = []
     subject: dict[bytes, list[bytes]] = {}
-    count = 0
     for line in value.removeprefix(b"\xef\xbb\xbf").splitlines():
         line = line.strip(PADDING)
         name = line[:3]
@@ -102,12 +111,11 @@ def messages_in(value: bytes) -> Iterator[Hl7Message]:
         # Some gateways repeat the PID among the observations. Only another PID-3 or PV1-3 begins a new group.
         about = line.split(line[3:4] or b"|", 4)[3:4] if name in (b"PID", b"PV1") else []
         if lines and (name == b"MSH" or subject.get(name, about) != about):
-            check_count(count := count + 1)
-            yield Hl7Message(lines)
+            yield lines
             kept = () if name == b"MSH" else (b"MSH",) if name == b"PID" else (b"MSH", b"PID")
             lines = list({earlier[:3]: earlier for earlier in lines if earlier[:3] in kept}.values())
             subject = {each: subject[each] for each in kept if each in subject}
         if name in (b"PID", b"PV1"):
             subject[name] = about
         lines.append(line)
-    yield Hl7Message(lines or [b""])
+    yield lines or [b""]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 from streamsnip_connectors.feeds.hl7v2.messages import Hl7Message
 from streamsnip_connectors.feeds.parts import check_count
@@ -9,6 +10,9 @@ from streamsnip_connectors.feeds.parts import check_count
 _FIELDS = 21
 _ATTRIBUTES = ("MDC_ATTR_", "MDC_EVT_")
 _DEEPEST = 12
+# One OBR or attribute may serve many signals, so these keep the work in proportion to the message.
+_LONGEST_FIELD = 500
+_MOST_SHARED = 32
 
 
 @dataclass(slots=True)
@@ -44,13 +48,15 @@ def signals_in(message: Hl7Message) -> Iterator[Obx]:
     for number, line in enumerate(message.lines, 1):
         if line[:3] not in (b"OBR", b"OBX"):
             continue
-        fields = [text.strip() for text in message.text_of(line).split(message.field_mark, _FIELDS)]
+        written = message.text_of(line).split(message.field_mark, _FIELDS)
+        fields = [text.strip()[: None if place == 5 else _LONGEST_FIELD] for place, text in enumerate(written)]
         fields += [""] * (_FIELDS - len(fields))
         if line.startswith(b"OBR"):
             yield from _with_attributes(group)
             group, request = [], fields
         elif fields[2] in ("NA", "NM", "ST"):
-            group.append(Obx(number, fields, request, *message.components(fields[3], 2)))
+            code, text = message.components(fields[3], 2)
+            group.append(Obx(number, fields, request, code, text))
             check_count(len(group))
     yield from _with_attributes(group)
 
@@ -77,5 +83,6 @@ def _with_attributes(group: list[Obx]) -> list[Obx]:
         shared.setdefault(scope, []).append(attribute)
     for signal in signals if shared else ():
         path = signal.path
-        signal.attributes += [each for end in range(len(path), -1, -1) for each in shared.get(path[:end], ())[:32]]
+        nearest_first = chain.from_iterable(shared.get(path[:end], ()) for end in range(len(path), -1, -1))
+        signal.attributes += islice(nearest_first, _MOST_SHARED)
     return signals

@@ -75,7 +75,7 @@ def command(
     settings, plan = overrides.applied_to(config.streams), options.plan(reading)
     with ExitStack() as cleanup:
         expectations = cleanup.enter_context(closing(Expectations(expect, tolerance))) if expect else None
-        replay = Replay(file, cleanup, plan.hints.feed or config.feed)
+        replay = Replay(file, cleanup, plan.hints.feed or config.feed, reading.part)
         if to_kafka and replay.holds_chunks and not (plan.session or keep_sessions):
             plan = replace(plan, session=f"replay-{secrets.token_hex(4)}")
         elif not (to_kafka or replay.holds_messages or plan.session):
