@@ -6,7 +6,7 @@ from streamsnip.stream.records import Cause, Inbound, dead_letter
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import send
 from testbed.programs import running, write_config
-from tests.example_messages import event, publish, summary
+from tests.example_messages import event, patterned, publish, summary
 
 LASTING = {"next_due": summary(minute=600).next_due}
 
@@ -35,6 +35,19 @@ def test_it_opens_with_each_streams_latest_summary_and_marks_the_stale(kafka_set
     assert "old ABP" in old
     assert "STALE" in old
     assert live == "2896-10-10 00:02:00Z  bed-1 ABP  2 min window, 2% missing"
+
+
+def test_it_opens_with_silent_and_unsound_streams_but_not_discharged_ones(kafka_settings, tail):
+    ensure_topics(kafka_settings, ["current"])
+    publish(kafka_settings, patterned("silent"), event("silent"), seconds_ago=3 * 3600, current=True)
+    publish(kafka_settings, patterned("split"), patterned("gone"), seconds_ago=20, current=True)
+    endings = event("split", kind="split"), event("gone", kind="window_closed", reason="discharged")
+    publish(kafka_settings, *endings, seconds_ago=10, current=True)
+    publish(kafka_settings, patterned(**LASTING), current=True)
+    silent, split, live = headings(tail().stdout)
+    assert "silent ABP  1 min window  STALE: no signal for 3 h" in silent
+    assert "split ABP  SPLIT" in split
+    assert live.endswith("bed-1 ABP  1 min window")
 
 
 def test_json_history_of_chosen_streams(kafka_settings, tail):

@@ -25,7 +25,9 @@ def ending(runs, ago=0, **options):
     return Stay(int(time.time()) - 1 - ago - sum(seconds for _, seconds in runs), runs, **options)
 
 
-def test_two_stays_among_other_beds_and_little_else_is_read(settings, monkeypatch):
+def test_two_stays_among_other_beds_and_little_else_is_read(broker, monkeypatch):
+    settings = broker.settings(partitions=12)  # Some stay empty, which must not pass for their being new.
+    ensure_topics(settings, ["snippets", "events", "current"])
     first, second = ending(RUNS, ago=12 * HOUR, source="icu/4%"), ending(RUNS, source="icu/4%", session="b")
     others = [each for bed in range(4) for each in ending([("sine", 18 * HOUR)], source=f"bed-{bed}").live()]
     silent = first.end + 60, first.event("silent")
@@ -43,7 +45,7 @@ def test_two_stays_among_other_beds_and_little_else_is_read(settings, monkeypatc
     assert_true_to(earlier, first, first.opened, first.end)
     assert_true_to(present, second, second.opened, second.end)
     assert (earlier.current, present.current) == (False, True)
-    assert len(fetched) < len(others) / 4
+    assert len(fetched) < len(others) / 8
 
 
 def test_a_replay_in_transactions_with_aborted_and_foreign_records(settings):

@@ -13,11 +13,11 @@ from pydantic import ValidationError
 
 from streamsnip.errors import InputError
 from streamsnip.messages import EventMessage, SummaryMessage
-from streamsnip.ward.history.reading import SHIFT, read_history
+from streamsnip.ward.history.reading import SHIFT, checked_span, read_history
 from streamsnip.ward.history.results import BedHistory, SignalHistory
 from streamsnip.ward.history.windows import When
 from streamsnip.ward.stream_state import StreamName
-from streamsnip_connectors.client.archive import TopicArchive, held_streams
+from streamsnip_connectors.client.archive import TopicArchive
 from streamsnip_connectors.client.decoding import MessageDecoder
 from streamsnip_connectors.client.feed import Feed, Received
 from streamsnip_connectors.client.opening import (
@@ -30,7 +30,6 @@ from streamsnip_connectors.client.opening import (
     open_current,
 )
 from streamsnip_connectors.kafka.connection import KafkaUnavailable
-from streamsnip_connectors.kafka.lookup import Lookup
 from streamsnip_connectors.kafka.reader import Reader, Start
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
@@ -90,7 +89,6 @@ class Client:
 
         `since` and `until` are each so long ago, like `timedelta(hours=12)` or "12h", or a time of the signal.
         """
-        settings = self.settings
-        streams = held_streams(settings)
-        with Lookup(settings, [settings.topics.snippets, settings.topics.events]) as lookup:
-            return read_history(TopicArchive(settings, lookup, streams), source, since, until, channels, time.time())
+        since, until = checked_span(since, until)  # Before waiting for a broker.
+        with ExitStack() as cleanup:
+            return read_history(TopicArchive(self.settings, cleanup), source, since, until, channels, time.time())

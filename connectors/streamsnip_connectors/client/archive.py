@@ -1,6 +1,7 @@
 """The output topics as the archive that a history is read from."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from urllib.parse import unquote
 
 from streamsnip.messages import EventMessage, SummaryMessage, stream_key
@@ -13,35 +14,35 @@ from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
 
-def held_streams(settings: KafkaSettings) -> dict[StreamName, float | None]:
-    """The current topic names even the streams that have closed, for as long as the snippet topic holds them."""
-    with open_current(settings) or Reader(settings, [settings.topics.snippets], HISTORY) as reader:
-        newest = newest_of(reader)
-    streams = {}
-    for key, record in newest.items():
-        source, _, channel = key.decode(errors="replace").partition("/")
-        if source and channel:
-            streams[unquote(source), channel] = record.timestamp / 1000 if record.value else None
-    return streams
-
-
 class TopicArchive:
-    def __init__(self, settings: KafkaSettings, lookup: Lookup, streams: Mapping[StreamName, float | None]) -> None:
-        self._topics, self._lookup, self._streams = settings.topics, lookup, streams
+    """Its connections close with `cleanup`."""
+
+    def __init__(self, settings: KafkaSettings, cleanup: ExitStack) -> None:
         self._decoder = MessageDecoder(settings.topics)
+        # First, so that the lookups see every summary that is named here.
+        with open_current(settings) or Reader(settings, [settings.topics.snippets], HISTORY) as reader:
+            self._newest = newest_of(reader)
+        self._summaries = cleanup.enter_context(Lookup(settings, settings.topics.snippets))
+        self._events = cleanup.enter_context(Lookup(settings, settings.topics.events, whole_spans=True))
 
     def streams(self) -> Mapping[StreamName, float | None]:
-        return self._streams
+        """The current topic names even those that have closed, for as long as the snippet topic holds them."""
+        streams = {}
+        for key, record in self._newest.items():
+            source, _, channel = key.decode(errors="replace").partition("/")
+            if source and channel:
+                streams[unquote(source), channel] = record.timestamp / 1000 if record.value else None
+        return streams
 
     def events(self, stream: StreamName, first: float) -> Iterator[SentEvent]:
-        for record in self._lookup.forwards(self._topics.events, stream_key(*stream), first):
+        for record in self._events.forwards(stream_key(*stream), first):
             if isinstance(message := self._decoder.decode(record), EventMessage):
                 yield SentEvent(message, record.timestamp / 1000)
 
     def summaries(
         self, stream: StreamName, first: float, last: float, backwards: bool = False
     ) -> Iterator[SentSummary]:
-        read = self._lookup.backwards if backwards else self._lookup.forwards
-        for record in read(self._topics.snippets, stream_key(*stream), first, last):
+        read = self._summaries.backwards if backwards else self._summaries.forwards
+        for record in read(stream_key(*stream), first, last):
             if isinstance(message := self._decoder.decode(record), SummaryMessage):
                 yield SentSummary(message, record.timestamp / 1000)

@@ -89,6 +89,13 @@ class Feed:
             records, self._opened = self._opening.take(), True
         return [received for record in _by_send_time(records) if (received := self._receive(record))]
 
+    def tells_how_it_stands(self, received: Received[Any]) -> bool:
+        """Whether it is its stream's newest summary, or the event that says why a bed that sends has none."""
+        if received.stream in self.latest:
+            return self.latest[received.stream] is received
+        status = self.states[received.stream].status(time.time())
+        return status.event is received.message and status.condition in ("unsound", "stopped")
+
     def __iter__(self) -> Iterator[Received[Any]]:
         while True:
             yield from self.poll()

@@ -72,11 +72,11 @@ def old_interruptions(settings: KafkaSettings, current: Newest) -> Iterator[Reco
     if not quiet:
         return
     decoder = MessageDecoder(settings.topics)
-    with Lookup(settings, [settings.topics.events]) as lookup:
+    with Lookup(settings, settings.topics.events) as lookup:
         for key, last in quiet.items():
             sent = last.timestamp / 1000
             first, until = (sent, sent + span) if last.value else (sent - SAME_SENDING, sent + SAME_SENDING)
-            for record in lookup.forwards(settings.topics.events, key, first, until):
+            for record in lookup.forwards(key, first, until):
                 event = decoder.decode(record)
                 if isinstance(event, EventMessage) and event.kind == ("silent" if last.value else "split"):
                     yield record

@@ -66,8 +66,7 @@ def _tail_messages(config: "Config", start: "Start | None", until_end: bool, pri
         opening = history is not None
         while not (stop.is_set() or (until_end and feed.caught_up)):
             for received in feed.poll(0.2):
-                # Of the history, only the newest summaries: they say how things stand now.
-                if not opening or feed.latest.get(received.stream) is received:
+                if not opening or feed.tells_how_it_stands(received):
                     printer.show(received.message, received.state)
             if feed.caught_up:
                 opening = False

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 import click
 
 from streamsnip.messages import EventMessage, SummaryMessage
-from streamsnip.views.common.characters import sparklines
+from streamsnip.views.common.characters import example_sparklines
 from streamsnip.views.common.wording import percent, percents, printable, text_table
 from streamsnip.views.terminal.messages import describe_event, shares
 from streamsnip.ward.stream_state import StreamName, StreamState
@@ -72,7 +72,8 @@ def _row(state: StreamState, summary: SummaryMessage) -> list[str]:
     """The commonest pattern, and beside it the one that holds now, or else the next commonest."""
     patterns, newest = summary.patterns, summary.latest and summary.latest.pattern
     # Half of each example, since all of it in so few columns would blur its beats.
-    shapes = sparklines((each.values[: max(len(each.values) // 2, _COLUMNS)] for each in patterns), _COLUMNS)
+    halves = [each.values[: max(len(each.values) // 2, _COLUMNS)] for each in patterns]
+    shapes = example_sparklines(halves, [each.flat for each in patterns], _COLUMNS)
     spelt = percents(shares(summary))
     cells = [f"{each.name} {shape} {share:>4}" for each, shape, share in zip(patterns, shapes, spelt, strict=False)]
     second = next((index for index, pattern in enumerate(patterns) if index and pattern.name == newest), 1)

@@ -1,19 +1,32 @@
 """Summaries and events for the terminal, as `tail` and `demo` print them. Print the text with `click.echo`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from string import ascii_lowercase
 
 import click
 
 from streamsnip.basics.durations import format_duration
-from streamsnip.messages import EventMessage, PatternMessage, RegimeMessage, SpanMessage, SummaryMessage
-from streamsnip.views.common.characters import NOT_ANALYSED_MARK, OTHER_MARK, sparklines, terminal_bar
+from streamsnip.messages import (
+    EventMessage,
+    LatestMessage,
+    PatternMessage,
+    RegimeMessage,
+    SnippetMessage,
+    SpanMessage,
+    SummaryMessage,
+)
+from streamsnip.views.common.characters import (
+    NOT_ANALYSED_MARK,
+    OTHER_MARK,
+    bar_marks,
+    example_sparklines,
+    marked_name,
+    terminal_bar,
+)
 from streamsnip.views.common.wording import listed, number, percent, percents, printable, shares_of_whole, text_table
 from streamsnip.ward.stream_state import StreamState
 
 _BAR_COLUMNS = 60
-_RANK_MARKS = "123456789abcdefghijk"
 _REMAINDERS = (
     (OTHER_MARK, "other: fits no pattern"),
     (NOT_ANALYSED_MARK, "skipped: beside a gap"),
@@ -88,15 +101,13 @@ def _pattern_rows(summary: SummaryMessage) -> list[str]:
     spelt = percents(parts)
     rows = [
         [
-            pattern.name if mark == pattern.name else f"{pattern.name} ({mark})",
+            marked_name(pattern.name, mark),
             shape,
             share,
             *_measures(pattern.level, pattern.range, summary.unit),
             _remark(pattern),
         ]
-        for pattern, mark, shape, share in zip(
-            patterns, _marks(summary), sparklines(pattern.values for pattern in patterns), spelt, strict=False
-        )
+        for pattern, mark, shape, share in zip(patterns, _marks(summary), _shapes(patterns), spelt, strict=False)
     ]
     for (mark, words), part, share in zip(_REMAINDERS, parts[-3:], spelt[-3:], strict=True):
         rows += [[mark, words, share, "", "", ""]] if part else []
@@ -108,7 +119,7 @@ def _remark(pattern: PatternMessage) -> str:
 
 
 def _snippet_rows(summary: SummaryMessage) -> list[str]:
-    shapes = sparklines(snippet.values for snippet in summary.snippets)
+    shapes = _shapes(summary.snippets)
     examples = {pattern.snippet: f"the example of {pattern.name}" for pattern in summary.patterns}
     rows = []
     for index, (snippet, shape) in enumerate(zip(summary.snippets, shapes, strict=True)):
@@ -126,10 +137,12 @@ def _measures(level: float, extent: float, unit: str | None) -> list[str]:
     return [f"level {number(level)} {unit or ''}".rstrip(), f"range {number(extent)}"]
 
 
+def _shapes(examples: Sequence[PatternMessage | SnippetMessage | LatestMessage]) -> list[str]:
+    return example_sparklines([each.values for each in examples], [each.flat for each in examples])
+
+
 def _marks(summary: SummaryMessage) -> list[str]:
-    """One character for each pattern. A name past Z borrows a small letter."""
-    spare = iter(ascii_lowercase)
-    return [each.name if len(printable(each.name)) == 1 else next(spare, "+") for each in summary.patterns]
+    return bar_marks([pattern.name for pattern in summary.patterns])
 
 
 def _pattern_bar(summary: SummaryMessage) -> str:
@@ -138,7 +151,7 @@ def _pattern_bar(summary: SummaryMessage) -> str:
 
 
 def _regime_bar(summary: SummaryMessage) -> str:
-    marks = list(_RANK_MARKS.ljust(len(summary.snippets), "+")[: len(summary.snippets)])
+    marks = bar_marks([str(rank) for rank in range(1, len(summary.snippets) + 1)])
     return _bar(summary, marks, [[each for each in summary.regimes if each.snippet == i] for i in range(len(marks))])
 
 
@@ -153,7 +166,8 @@ def _latest(summary: SummaryMessage) -> str:
     if not (latest and latest.state and latest.since):
         return "latest  not analysed: data is missing"
     # To the patterns' scale, or a flat line's noise would look like a rhythm.
-    shape = sparklines([latest.values, *(pattern.values for pattern in summary.patterns)])[0]
+    shape = _shapes([*summary.patterns, latest])[-1]
     verdict = click.style("CHANGED", fg="red", bold=True) if latest.state == "changed" else "unchanged"
     held = format_duration(round((summary.window.end - latest.since).total_seconds()))
-    return f"latest  {shape}  {verdict}: {printable(latest.pattern or 'other')} for {held}"
+    before = f", after mostly {printable(latest.usual)}" if latest.state == "changed" and latest.usual else ""
+    return f"latest  {shape}  {verdict}: {printable(latest.pattern or 'other')} for {held}{before}"

@@ -27,7 +27,7 @@ class HistoryReader(Protocol):
 def read_history(
     archive: Archive, source: str, since: When | str, until: When | str | None, channels: Collection[str], now: float
 ) -> BedHistory:
-    since, until = _span(since, until)
+    since, until = checked_span(since, until)
     streams = archive.streams()
     source = find_name("bed", source, {bed for bed, _ in streams})
     held = {channel for bed, channel in streams if bed == source}
@@ -46,7 +46,7 @@ def read_history(
     return BedHistory(source=source, signals=signals, notes=notes)
 
 
-def _span(since: When | str, until: When | str | None) -> tuple[When, When]:
+def checked_span(since: When | str, until: When | str | None) -> tuple[When, When]:
     first, last = _when("since", since), timedelta(0) if until is None else _when("until", until)
     if isinstance(first, timedelta) and isinstance(last, timedelta):
         ordered = first > last

@@ -14,6 +14,8 @@ NEARLY = 1.0
 """Signal times that are closer than this, in seconds, are the same edge of a window."""
 _REPLAY_PACE = 1e-3
 """Wall seconds to a signal second. Guessing too short a way back is cheap; too long a way reads other streams."""
+_JITTER = 2.0
+"""Aiming this much early saves reading on to the next summary when the one aimed at was sent a little sooner."""
 _GUESSES = 24
 _READ_ON = 4
 """This many summaries that are too early are read through before guessing again."""
@@ -44,7 +46,7 @@ def _reaching(
     """A summary before `later` that ends soon after `wanted`; failing that, the last one that ends before it."""
     best, too_early = later, None
     low, high = floor, later.sent_at
-    step = (later.end - wanted) * pace
+    step = (later.end - wanted + _JITTER) * pace
     for guess in range(_GUESSES, -1, -1):
         first = low if not guess else (low + high) / 2 if too_early else max(high - step, low)
         passed = 0
