@@ -1,5 +1,6 @@
 """Small signals, and the messages that the daemon makes of them."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -31,6 +32,17 @@ def wave(shape, seconds, rate=RATE, seed=0, noise=0.02):
 def waves(rate=RATE, seed=0, **seconds):
     """`waves(sine=60, saw=30)` is a minute of one, then half a minute of the other."""
     return np.concatenate([wave(shape, length, rate, seed) for shape, length in seconds.items()])
+
+
+def with_spans(summary, *spans):
+    """The summary with exactly these spans for its patterns, so that a view's test does not hang on a boundary."""
+    times = [sum(stop - start for start, stop in own) for own in spans]
+    patterns = [
+        replace(pattern, spans=own, coverage=time / sum(times))
+        for pattern, own, time in zip(summary.patterns, spans, times, strict=False)
+    ]
+    latest = replace(summary.latest, since=max(start for own in spans for start, _ in own))
+    return replace(summary, patterns=patterns, other=0.0, other_spans=[], latest=latest)
 
 
 def messages_of(values, source="bed-1", channel="ECG", rate=RATE, start=START, unit=None, session=None, **settings):

@@ -13,14 +13,14 @@ from streamsnip.views.common.figures import figure_bytes, save_figure
 from streamsnip.views.common.palette import colour
 from streamsnip.views.signal_info import SignalInfo
 from streamsnip.views.summary.icon import write_icon
-from testbed.summaries import HOSTILE, RATE, START, waves
+from testbed.summaries import HOSTILE, RATE, START, waves, with_spans
 
 VALUES = waves(sine=120, saw=40)
 
 
 @pytest.fixture(scope="module")
 def summary():
-    return find_snippets(VALUES, "4s", k=2, rate=RATE)
+    return with_spans(find_snippets(VALUES, "4s", k=2, rate=RATE), [(0, 3000)], [(3000, 4000)])
 
 
 def drawn_series(figure):

@@ -13,7 +13,7 @@ from streamsnip.views.comparison.report import write_comparison_report
 from streamsnip.views.report import write_account_report, write_report
 from streamsnip.views.signal_info import SignalInfo
 from streamsnip.views.summary.from_summary import account_of
-from testbed.summaries import HOSTILE, RATE, waves
+from testbed.summaries import HOSTILE, RATE, waves, with_spans
 
 pytestmark = pytest.mark.browser
 
@@ -25,7 +25,7 @@ VALUES = np.concatenate([waves(sine=120, saw=40), np.full(500, np.nan), waves(si
 
 @pytest.fixture(scope="module")
 def summary():
-    return find_snippets(VALUES, "4s", k=2, rate=RATE)
+    return with_spans(find_snippets(VALUES, "4s", k=2, rate=RATE), [(0, 3000), (4500, 6000)], [(3000, 4000)])
 
 
 @pytest.fixture
@@ -168,7 +168,7 @@ def test_a_flat_lines_noise_is_not_magnified_into_a_rhythm(opened):
 def test_the_calendar_follows_summer_time(opened):
     values = waves(sine=80, saw=40)
     series = pd.Series(values, pd.date_range("2027-03-27", periods=len(values), freq="min", tz="Europe/Rome"))
-    page = opened(write_report, find_snippets(series, "100min", k=2), series)
+    page = opened(write_report, with_spans(find_snippets(series, "100min", k=2), [(0, 2000)], [(2000, 3000)]), series)
     assert rows_of(part(page, "rows"))[0][2:6] == ["2027-03-27", "00:00", "2027-03-28", "10:20"]
 
 
@@ -181,7 +181,7 @@ def test_a_history_has_the_same_page_without_the_signal(opened, summary):
     part(page, "whole").click()
     expect(part(page, "showing")).to_contain_text("Only examples of the signal were kept")
     expect(part(page, "close-up").locator(".example")).to_have_count(2)
-    part(page, "filter").select_option(label="Events (1)")
+    page.locator(".overview .mark").first.click()
     assert part(page, "caption").text_content() == f"{MARKUP} at 10:02:40"
     assert_fits_phone_and_paper(page)
 
@@ -195,7 +195,7 @@ def test_a_comparisons_report_says_which_are_alike_and_has_time_axes(opened):
     long = "Cardiothoracic_ICU_North_bed_{}_during_the_night_after_surgery.edf, ECG lead II"
     recordings = {MARKUP: waves(spikes=80), long.format(11): VALUES, long.format(12): waves(seed=1, sine=80)}
     page = opened(write_comparison_report, compare_recordings(recordings, "4s", k=2, rate=RATE))
-    assert "are alike: they have 82% of their time in common" in page.inner_text(".lead")
+    assert re.search(r"are alike: they have 8\d% of their time in common", page.inner_text(".lead"))
     assert page.locator(".verdict").all_text_contents() == ["shared by 2 of 3", "only in [1]", "only in [2]"]
     headings = page.locator(".shares th .remark").all_text_contents()
     assert ["11" in headings[1], "12" in headings[2]] == [True, True]

@@ -13,12 +13,12 @@ from streamsnip.views.summary.text import summary_text
 from streamsnip_connectors.recordings import read_signal
 from testbed.programs import output_of
 from testbed.shared_data import data_path
-from testbed.summaries import HOSTILE, RATE, waves
+from testbed.summaries import HOSTILE, RATE, waves, with_spans
 
 
 @pytest.fixture(scope="module")
 def summary():
-    return find_snippets(waves(sine=120, saw=40), "4s", k=2, rate=RATE)
+    return with_spans(find_snippets(waves(sine=120, saw=40), "4s", k=2, rate=RATE), [(0, 3000)], [(3000, 4000)])
 
 
 def bar_of(text):

@@ -88,13 +88,14 @@ export class Explorer {
     if (item) this.choose(item);
   }
 
-  /** A click in a lane chooses that lane's nearest stretch or gap. Anywhere else it looks at that moment. */
+  /** A click in a row chooses its nearest stretch, gap or event. Anywhere else it looks at that moment. */
   pick(place, reach, target) {
     const { account } = this;
     const lane = account.lanes[this.laneElements.findIndex((element) => element.contains(target))];
     const own = account.stretches.filter((each) => each.lane === lane);
     const away = (item) => Math.max(0, item.from - place, place - item.to);
-    const [nearest] = overlapping(lane && !lane.percent ? [...account.gaps, ...own] : own, place - reach, place + reach).sort((a, b) => away(a) - away(b));
+    const items = target.closest(".marks") ? account.events : lane && !lane.percent ? [...account.gaps, ...own] : own;
+    const [nearest] = overlapping(items, place - reach, place + reach).sort((a, b) => away(a) - away(b));
     if (nearest) this.choose(nearest, this.listWith(nearest), samplesIn(nearest) > 2 * reach && !away(nearest) ? place : nearest.from);
     else this.lookAt(place);
   }
