@@ -30,10 +30,6 @@ def browser_path(name):
     return next(filter(None, map(shutil.which, PROGRAMS[name])), None)
 
 
-def chromium_path():
-    return browser_path("chromium")
-
-
 def launch(playwright, name):
     """The installed browser. Playwright's `moz-firefox` channel drives a stock Firefox, by WebDriver BiDi."""
     path = browser_path(name)

@@ -35,7 +35,7 @@ def test_every_bed_begins_with_normal_vital_signs(signal, bed):
 
 
 def test_the_episodes(signal):
-    assert beat_intervals(signal(1, "ECG", 110, 230)).mean() < 0.4
+    assert beat_intervals(signal(1, "ECG", 170, 290)).mean() < 0.4
     assert set(signal(2, "ABP", 140, 220)) == {0, 100}
     assert len(signal(3, "ECG", 160, 340)) == 0 < len(signal(3, "ECG", 340, 341))
     assert beat_intervals(signal(4, "ECG", 230, 350)).std() > 0.1

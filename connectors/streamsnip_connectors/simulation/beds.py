@@ -78,4 +78,6 @@ def _monitor(bed: Bed, patient: Patient, second: int) -> tuple[Wave, Wave] | Non
 
 
 def _chunk(index: int, channel: str, unit: str, rate: int, start: datetime, values: Wave) -> Chunk:
-    return Chunk(source=bed_name(index), channel=channel, start=start, rate=rate, values=values.tolist(), unit=unit)
+    # The session says that it is the same patient after a dropout, so that the window carries on.
+    names = {"source": bed_name(index), "channel": channel, "unit": unit, "session": "simulated"}
+    return Chunk(**names, start=start, rate=rate, values=values.tolist())
