@@ -1,20 +1,21 @@
 """The daemon's side of the job and result topics."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 
 from streamsnip.job_messages import ENDINGS
-from streamsnip_connectors.kafka.connection import KafkaUnavailable, connect, explained, poll_as_member
+from streamsnip_connectors.kafka.connection import KafkaUnavailable, abandon, connect, explained, poll_as_member
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.settings import KafkaSettings
 from streamsnip_connectors.kafka.topics import ensure_topics
-from streamsnip_connectors.kafka.writer import Writer
+from streamsnip_connectors.kafka.transacting import in_time, transactional_producer
 
 _ENDINGS = {("status", status.encode()) for status in ENDINGS}
+_PUBLISH_SECONDS = 30
 
 
 class _Ownership(ConsumerRebalanceListener):
@@ -32,8 +33,9 @@ class _Ownership(ConsumerRebalanceListener):
 class KafkaJobQueue:
     """The job topic has one partition, so one member of the group has it, and keeps it when others join."""
 
-    def __init__(self, settings: KafkaSettings, consumer: KafkaConsumer, writer: Writer) -> None:
-        self._settings, self._consumer, self._writer = settings, consumer, writer
+    def __init__(self, settings: KafkaSettings, consumer: KafkaConsumer) -> None:
+        self._settings, self._consumer = settings, consumer
+        self._producer: Any = None
         self._ownership = _Ownership()
         consumer.subscribe([settings.topics.jobs], listener=self._ownership)
 
@@ -44,18 +46,34 @@ class KafkaJobQueue:
             raise KafkaUnavailable(f"the group took {self._settings.topics.jobs} away from this daemon")
         return [(record.offset, record.value) for batch in batches.values() for record in batch]
 
-    def ended(self) -> set[str]:
+    def take_over(self) -> set[str]:
+        """All daemons share one transactional id. Taking it fences the others and settles what they left open."""
+        with explained(self._settings, "start the jobs' transactions"):
+            self._producer = transactional_producer(self._settings, f"{self._settings.group}.jobs", _PUBLISH_SECONDS)
         with Reader(self._settings, [self._settings.topics.results], "beginning") as reader:
             endings = (record for record in reader.backlog() if _ENDINGS.intersection(record.headers))
             return {record.key.decode(errors="replace") for record in endings if record.key}
 
     def publish(self, job: str, status: str, value: bytes) -> None:
-        self._writer.send(self._settings.topics.results, value, key=job.encode(), headers=[("status", status.encode())])
-        self._writer.flush()
+        topic, producer = self._settings.topics.results, self._producer
+
+        def transact() -> None:
+            producer.begin_transaction()
+            sent = producer.send(topic, value, job.encode(), [("status", status.encode())])
+            producer.flush(_PUBLISH_SECONDS)
+            sent.get(_PUBLISH_SECONDS)
+            producer.commit_transaction()
+
+        with explained(self._settings, f"write to {topic}"):
+            in_time(transact, _PUBLISH_SECONDS)
 
     def commit(self, offset: int) -> None:
         """It does not wait: a lost commit only makes ended jobs be read, and skipped, once more."""
         self._consumer.commit_async({TopicPartition(self._settings.topics.jobs, 0): OffsetAndMetadata(offset, "", -1)})
+
+    def close(self) -> None:
+        if self._producer:
+            abandon(self._producer)
 
 
 @contextmanager
@@ -66,16 +84,9 @@ def open_job_queue(settings: KafkaSettings) -> Iterator[KafkaJobQueue]:
             KafkaConsumer,
             settings,
             group_id=f"{settings.group}.jobs",
-            isolation_level="read_committed",
-            enable_auto_commit=False,
-            auto_offset_reset="earliest",
-            allow_auto_create_topics=False,
             partition_assignment_strategy=[CooperativeStickyAssignor],
             session_timeout_ms=15_000,
             heartbeat_interval_ms=2_000,
-            metrics_enabled=False,
         )
         clients.callback(consumer.close, autocommit=False, timeout_ms=2000)
-        writer = Writer(settings)
-        clients.callback(writer.close)
-        yield KafkaJobQueue(settings, consumer, writer)
+        yield clients.enter_context(closing(KafkaJobQueue(settings, consumer)))

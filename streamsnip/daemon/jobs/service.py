@@ -1,7 +1,8 @@
 """Takes orders from the job topic, and runs the jobs one after another.
 
 The topics are the only state. A request's offset is committed once its ending is on the result topic, so after a
-restart the unfinished ones are read again. An id that has an ending there is never run again.
+restart the unfinished ones are read again. An id that has an ending there is never run again, and a daemon that has
+been replaced can publish nothing, so each job ends once.
 """
 
 import logging
@@ -32,11 +33,11 @@ class JobQueue(Protocol):
     def poll(self, timeout: float) -> list[tuple[int, bytes | None]]:
         """The next orders with their offsets. Raises if another daemon has taken over."""
 
-    def ended(self) -> set[str]:
-        """The ids of the jobs with an ending on the result topic."""
+    def take_over(self) -> set[str]:
+        """Stop every earlier queue from publishing. Returns the ids of the jobs with an ending on the result topic."""
 
     def publish(self, job: str, status: str, value: bytes) -> None:
-        """Returns once the report is stored."""
+        """Returns once the report is stored. Raises if another daemon has taken over."""
 
     def commit(self, offset: int) -> None:
         """Orders before `offset` need not be read again."""
@@ -100,7 +101,7 @@ class _Shift:
     def _turn(self) -> None:
         orders = self._queue.poll(0.1)
         if orders and not self._read_up_to:
-            self._ended = self._queue.ended()  # Only now is it certain that no other daemon adds to them.
+            self._ended = self._queue.take_over()  # Getting orders shows that it is this daemon's turn.
         for offset, value in orders:
             self._obey(read_order(value, offset), offset)
             self._read_up_to = offset + 1
