@@ -28,7 +28,7 @@ class JobRequest(Message):
     id: JobId
     """A job runs once, however often its id is sent."""
     archive: Annotated[str, Field(min_length=1, max_length=4096)]
-    """A path under the daemon's jobs.root."""
+    """A file or folder under the daemon's jobs.root."""
     parameters: Parameters
     layout: Layout = Layout()
 
@@ -62,6 +62,8 @@ class JobProgress(_Report):
     """The share of the work that is done."""
     seconds_left: float | None
     """An estimate."""
+    read: str | None = None
+    """In one report of each run: a line that says how the archive was understood."""
 
 
 class JobPart(_Report):

@@ -14,8 +14,8 @@ def whole_number(name: str, value: Any, least: int, most: int = 2**31 - 1) -> in
 
 
 def one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
-    """One of `choices`, in any letter case."""
-    spelt = str(value).strip().lower().replace("_", "-")
+    """One of `choices`, in any letter case, and in American spelling too."""
+    spelt = str(value).strip().lower().replace("_", "-").replace("ized", "ised").replace("centered", "centred")
     if spelt not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return spelt

@@ -2,24 +2,23 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from streamsnip.basics.arguments import whole_number
-from streamsnip.errors import InputError
-from streamsnip.jit.threads import map_on_threads
-from streamsnip.shapelets.cohorts.frames import check_pairing
-from streamsnip.shapelets.cohorts.inputs import as_labels, as_series, label_text, two_classes
-from streamsnip.shapelets.cohorts.packing import pack
-from streamsnip.shapelets.parameters import Correction, Parameters, Test
-from streamsnip.shapelets.results import ShapeletResult, to_log10
-from streamsnip.shapelets.search.blocks import ShapeletSearch
-from streamsnip.shapelets.search.cluster import run_on_cluster
-from streamsnip.shapelets.search.conclusion import Tally, describe
-from streamsnip.shapelets.statistics.cautions import CHI2_FAILS, chi2_caution, length_caution, summarise_classes
-from streamsnip.shapelets.statistics.p_values import check_cohort_size
+import numpy as np
 
-Progress = Callable[[int, int], None]
+from streamsnip.basics.arguments import whole_number
+from streamsnip.shapelets.applying import match_cohort
+from streamsnip.shapelets.cohorts.cohort import Cohort, as_cohort
+from streamsnip.shapelets.cohorts.frames import labels_beside
+from streamsnip.shapelets.cohorts.inputs import Mask, label_text, two_classes
+from streamsnip.shapelets.parameters import Correction, Distance, Parameters, Test
+from streamsnip.shapelets.results import ClassSummary, Mined, ShapeletResult, to_log10
+from streamsnip.shapelets.search.cautions import CHI2_FAILS, cautions
+from streamsnip.shapelets.search.cluster import spreading
+from streamsnip.shapelets.search.describing import describe
+from streamsnip.shapelets.search.running import Channel, Progress, plan_channels, run_search
 
 
 def mine_shapelets(
@@ -36,21 +35,37 @@ def mine_shapelets(
     positive: Any = None,
     first: int | None = None,
     last: int | None = None,
-    names: Sequence[Any] | None = None,
+    distance: Distance = "raw",
+    holdout: float | None = None,
+    names: Any = None,
+    strata: Any = None,
+    channels: Any = None,
+    step: str | None = None,
     threads: int | None = None,
     cluster: Any = None,
     progress: Progress | None = None,
 ) -> ShapeletResult:
     """Every window of `lengths` whose presence in a series is tied to its label, at a family-wise error of `alpha`.
 
-    `series` may differ in length, and NaN is missing. Class 1 is `positive` against the rest, or else the larger of two
-    labels. Candidates start at every `stride`-th point. `first` or `last` crops each series to so many points.
-    `permutations` and `seed` are for the "westfall-young" correction. `names` are the series' ids. `cluster` is a Dask
-    client or a scheduler's address. `progress(done, total)` is called after each block of candidates.
+    `series` may differ in length, which the test allows for, and NaN is missing. Class 1 is `positive` against the
+    rest, or else the larger of two labels. Candidates start at every `stride`-th point. `first` or `last` crops each
+    series to so many points. `distance` "centred" ignores level, and "z-normalised" size too. `holdout` is a share of
+    the subjects to keep out of the search and test the result on. `seed` picks those, and the `permutations` of the
+    "westfall-young" correction.
+
+    `names`, `strata` and `channels` have an entry for each series. Series that share a name are one subject. `strata`
+    is a confounder to hold fixed, such as the site. Channels are mined one at a time, under one correction. `step`
+    records what an archive was resampled to.
+
+    `cluster` is a Dask client or a scheduler's address. `progress(done, total)` is called after each block.
     """
     named = None if positive is None else label_text(positive)
-    parameters = Parameters(lengths, alpha, test, correction, stride, permutations, seed, named, first, last)  # type: ignore[arg-type]
-    result = mine(series, labels, parameters, names=names, threads=threads, cluster=cluster, progress=progress)
+    parameters = Parameters(
+        lengths,  # type: ignore[arg-type]
+        *(alpha, test, correction, stride, permutations, seed, named, first, last, distance, holdout),
+    )
+    details = {"names": names, "strata": strata, "channels": channels, "step": step}
+    result = mine(series, labels, parameters, threads=threads, cluster=cluster, progress=progress, **details)
     for note in result.notes:
         if note.startswith(CHI2_FAILS):
             warnings.warn(note, stacklevel=2)
@@ -62,71 +77,69 @@ def mine(
     labels: Any,
     parameters: Parameters,
     *,
-    names: Sequence[Any] | None = None,
+    names: Any = None,
+    strata: Any = None,
+    channels: Any = None,
+    step: str | None = None,
     threads: int | None = None,
     cluster: Any = None,
     progress: Progress | None = None,
 ) -> ShapeletResult:
     """`mine_shapelets` for callers that hold `Parameters`, and show the result's notes themselves."""
     threads = None if threads is None else whole_number("threads", threads, 1)
-    whole = as_series(series)
-    texts = as_labels(labels, len(whole))
-    check_pairing(series, labels, texts)
-    classes = two_classes(texts, parameters.positive)
-    if names is not None and len(names) != len(whole):
-        raise InputError(f"there are {len(whole):,} series but {len(names):,} names")
-    cropped = [values[parameters.crop] for values in whole]
-    search = ShapeletSearch(pack(cropped), classes.of_series, parameters)
-    class_sizes = {length: search.class_sizes(length) for length in parameters.lengths}
-    check_cohort_size(*class_sizes[parameters.lengths[0]])
+    cohort = as_cohort(series, parameters.crop, names, strata, channels)
+    titles, ones_of_series = two_classes(labels_beside(series, labels, len(cohort.series)), parameters.positive)
+    ones = cohort.classes_of_subjects(ones_of_series)
+    held = cohort.hold_out(ones, parameters.holdout, parameters.seed) if parameters.holdout else np.zeros_like(ones)
 
-    tally = _run(search, classes.names, threads, cluster, progress)
-    delta = tally.delta()
-    ids = None if names is None else [str(name) for name in names]
-    tested = math.isfinite(tally.best_log_p)
-    approximate = parameters.test == "chi2" and parameters.correction != "westfall-young"
-    notes = [
-        chi2_caution(list(class_sizes.values())) if approximate else None,
-        length_caution(cropped, classes, parameters.alpha),
-        _unmined_caution([length for length, sizes in class_sizes.items() if not all(sizes)]),
-    ]
+    planned = plan_channels(cohort, ones, ~held, parameters)
+    with spreading(threads, cluster) as spread:
+        verdict = run_search(planned, titles, spread, progress)
+    tested = math.isfinite(verdict.best_log_p)
+    names_of_channels = [channel.name for channel in planned if channel.name is not None]
+    # A reader of version 1 would apply any other shapelets wrongly, with no sign of it.
+    plain = parameters.distance == "raw" and len(names_of_channels) < 2 and step is None
     result = ShapeletResult(
+        schema="streamsnip.shapelets/1" if plain else "streamsnip.shapelets/2",
         parameters=parameters,
-        classes=summarise_classes(cropped, classes),
-        left_out={length: len(whole) - sum(sizes) for length, sizes in class_sizes.items()},
-        candidates=tally.candidates,
-        hypotheses=tally.hypotheses(),
-        testable=tally.hypotheses(reaching=delta),
-        delta=delta,
-        best_p=math.exp(tally.best_log_p) if tested else None,
-        best_log10_p=to_log10(tally.best_log_p) if tested else None,
-        notes=[note for note in notes if note],
-        shapelets=describe(search, tally.significant(delta), delta, whole, ids, classes.names),
+        classes=(_summary(titles[0], cohort, ~ones, held), _summary(titles[1], cohort, ones, held)),
+        left_out={
+            length: sum(len(channel.search.ones) - sum(channel.class_sizes[length]) for channel in planned)
+            for length in parameters.lengths
+        },
+        candidates=verdict.tally.candidates,
+        hypotheses=verdict.tally.hypotheses(),
+        testable=verdict.tally.hypotheses(reaching=verdict.delta),
+        delta=verdict.delta,
+        best_p=math.exp(verdict.best_log_p) if tested else None,
+        best_log10_p=to_log10(verdict.best_log_p) if tested else None,
+        notes=cautions(planned),
+        shapelets=describe(verdict.significant, cohort, titles, verdict.delta),
+        given=_held_fixed(planned),
+        confounded=verdict.confounded,
+        channels=names_of_channels,
+        step=step,
     )
-    vars(result)["mined"] = (whole, classes)
+    if held.any():
+        result = _tested_on(result, cohort, ones, held, threads)
+    vars(result)["mined"] = Mined(cohort, ones, held)
     return result
 
 
-def _run(
-    search: ShapeletSearch, labels: tuple[str, str], threads: int | None, cluster: Any, progress: Progress | None
-) -> Tally:
-    blocks = search.blocks()
-    if not blocks:
-        longest = [int(search.longest_runs[search.classes == which].max()) for which in (0, 1)]
-        raise InputError(
-            f"no series of class {labels[longest[1] < longest[0]]!r} has {search.parameters.lengths[0]:,} points in a "
-            f"row; its longest run is {min(longest):,}"
-            if min(longest) < search.parameters.lengths[0]
-            else f"a stride of {search.parameters.stride:,} leaves no candidate without a missing value"
-        )
-    tally, total = Tally(search), sum(block.stop - block.first for block in blocks)
-    local = cluster is None
-    for outcome in map_on_threads(search.run, blocks, threads) if local else run_on_cluster(search, blocks, cluster):
-        tally.add(outcome)
-        if progress:
-            progress(tally.candidates, total)
-    return tally
+def _summary(label: str, cohort: Cohort, members: Mask, held: Mask) -> ClassSummary:
+    sizes = np.array([len(values) for values in cohort.cropped])[(members & ~held)[cohort.subjects]]
+    lengths = int(sizes.min()), float(np.median(sizes)), int(sizes.max())
+    return ClassSummary(label, len(sizes), *lengths, int((members & ~held).sum()), int((members & held).sum()))
 
 
-def _unmined_caution(lengths: list[int]) -> str | None:
-    return f"Lengths from {lengths[0]:,} on were not mined: one class has no window that long." if lengths else None
+def _held_fixed(channels: list[Channel]) -> list[Any]:
+    stratified = [one.search for one in channels if any(count > 1 for count in one.strata.values())]
+    by_length = any(search.stratifier.by_length for search in stratified)
+    return ["lengths"] * by_length + ["strata"] * any(search.strata is not None for search in stratified)
+
+
+def _tested_on(result: ShapeletResult, cohort: Cohort, ones: Mask, held: Mask, threads: int | None) -> ShapeletResult:
+    tests = match_cohort(result, result.leading, cohort, ones, held, threads).held_out or []
+    by_leader = {id(leader): test for leader, test in zip(result.leading, tests, strict=True)}
+    shapelets = [replace(one, held_out=by_leader[id(one)]) if id(one) in by_leader else one for one in result.shapelets]
+    return replace(result, shapelets=shapelets)

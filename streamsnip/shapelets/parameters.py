@@ -10,6 +10,7 @@ from streamsnip.errors import InputError
 
 Test = Literal["fisher", "chi2"]
 Correction = Literal["tarone", "bonferroni", "westfall-young"]
+Distance = Literal["raw", "centred", "z-normalised"]
 
 LONGEST_SHAPELET = 100_000
 MOST_LENGTHS = 1_000
@@ -30,13 +31,14 @@ class Parameters:
     positive: str | None = None
     first: int | None = None
     last: int | None = None
+    distance: Distance = "raw"
+    holdout: float | None = None
+    """The share of the subjects that is kept out of the search, to test its result on."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.alpha, bool) or not isinstance(self.alpha, Real) or not 0 < self.alpha < 1:
-            raise InputError(f"alpha must be between 0 and 1, like 0.05, not {self.alpha!r}")
         plain = {
             "lengths": _lengths(self.lengths),
-            "alpha": float(self.alpha),
+            "alpha": _share("alpha", self.alpha, 0.05),
             "test": one_of("test", self.test, get_args(Test)),
             "correction": one_of("correction", self.correction, get_args(Correction)),
             "stride": whole_number("stride", self.stride, 1),
@@ -44,13 +46,21 @@ class Parameters:
             "seed": whole_number("seed", self.seed, 0, 2**63 - 1),
             "first": None if self.first is None else whole_number("first", self.first, 1),
             "last": None if self.last is None else whole_number("last", self.last, 1),
+            "distance": one_of("distance", self.distance, get_args(Distance)),
+            "holdout": None if self.holdout is None else _share("holdout", self.holdout, 0.3),
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
+        if self.distance != "raw" and self.lengths[0] < 2:
+            raise InputError(f"one point has no shape; with the {self.distance} distance, lengths start at 2")
         if self.first and self.last:
             raise InputError("give first or last, not both")
         if self.correction == "westfall-young" and self.alpha * (self.permutations + 1) < 1:
             raise InputError(f"alpha {self.alpha:g} needs at least {1 / self.alpha:,.0f} permutations")
+
+    @property
+    def shuffle_count(self) -> int:
+        return self.permutations if self.correction == "westfall-young" else 0
 
     @property
     def crop(self) -> slice:
@@ -71,6 +81,28 @@ class Layout:
     value_column: str | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    subject_column: str | None = None
+    channel_column: str | None = None
+    channels: tuple[str, ...] = ()
+    """Those to read, or "all"."""
+    strata: tuple[str, ...] = ()
+    """The columns of confounders to hold fixed."""
+    step: str | None = None
+    """What to resample to: a duration, a rate, or a number where the times have no known unit."""
+    labels_file: str | None = None
+    """For a folder of recordings: the table of their labels, if it is not labels.csv in the folder."""
+
+    def __post_init__(self) -> None:
+        for name in ("exclude", "channels", "strata"):  # A string would pass for a list of its letters.
+            given = getattr(self, name)
+            object.__setattr__(self, name, tuple(map(str, [given] if isinstance(given, str | int) else given)))
+        object.__setattr__(self, "step", None if self.step is None else str(self.step))
+
+
+def _share(name: str, value: Any, example: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must be between 0 and 1, like {example}, not {value!r}")
+    return float(value)
 
 
 def _lengths(given: Any) -> tuple[int, ...]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from streamsnip.shapelets.applying import Matches
 
 _SCORES = ("threshold", "p_value", "log10_p", "adjusted_p", "odds_ratio")
+_HELD_OUT = ("p_value", "adjusted_p", "odds_ratio", "agrees")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
@@ -82,10 +83,15 @@ def _shapelet_rows(result: ShapeletResult) -> Iterator[list[Any]]:
     longest = max((shapelet.length for shapelet in result.shapelets), default=0)
     facts = ("group", "marks", "series", "name", "start", "length", *_SCORES)
     cells = ("class1_within", "class1_beyond", "class0_within", "class0_beyond")
-    yield [*facts, *cells, *(f"value_{number}" for number in range(1, longest + 1))]
+    # After the values, so that the columns before them stay where they are whatever was mined.
+    tested = any(shapelet.held_out for shapelet in result.shapelets)
+    later = ("odds_ratio_low", "odds_ratio_high", "channel", *(f"held_out_{name}" for name in _HELD_OUT * tested))
+    yield [*facts, *cells, *(f"value_{number}" for number in range(1, longest + 1)), *later]
     for shapelet in result.shapelets:
         padding = [None] * (longest - shapelet.length)
-        yield [*(getattr(shapelet, name) for name in facts), *shapelet.table, *shapelet.values.tolist(), *padding]
+        described = [*(getattr(shapelet, name) for name in facts), *shapelet.table, *shapelet.values.tolist()]
+        held_out = [getattr(shapelet.held_out, name, None) for name in _HELD_OUT * tested]
+        yield [*described, *padding, *shapelet.odds_interval, shapelet.channel, *held_out]
 
 
 def _write_csv(path: Path, rows: Iterable[list[Any]], header: Sequence[str] = ()) -> None:

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -32,6 +33,8 @@ def run(line, status=0):
         ("--length 4-6", {"lengths": [4, 5, 6]}),
         ("-l 6,3 -l 8 --stride 2 --last 20", {"lengths": [3, 6, 8], "stride": 2, "last": 20}),
         ("-l 6 --test CHI2 --alpha 0.01 --positive 0", {"lengths": 6, "test": "chi2", "alpha": 0.01, "positive": 0}),
+        ("-l 6 --distance Z-Normalized --holdout", {"lengths": 6, "distance": "z-normalised", "holdout": 0.3}),
+        ("-l 6 --holdout 25% --seed 2", {"lengths": 6, "holdout": 0.25, "seed": 2}),
         ("-l 6 --correction westfall-young --seed 3", {"lengths": 6, "correction": "westfall-young", "seed": 3}),
     ],
 )
@@ -54,7 +57,7 @@ def test_nothing_significant_is_said_with_delta_and_the_best_p(tmp_path):
     write_rows(tmp_path / "null.csv", series, [0, 1] * 20)
     best, delta = run("mine null.csv -l 6 -o none.json").stdout.splitlines()[0].split("best p is ")[1].split(", and")
     assert float(best) == pytest.approx(result.best_p, rel=0.05)
-    assert float(delta.split("δ = ")[1][:-1]) == pytest.approx(result.delta, rel=0.05)
+    assert float(delta.split("had to reach ")[1][:-1]) == pytest.approx(result.delta, rel=0.05)
     assert "holds no shapelets" in run("apply none.json test.csv", 1).stderr
 
 
@@ -62,6 +65,26 @@ def test_chi2_on_an_unbalanced_cohort_is_flagged_beside_json_too(tmp_path):
     write_rows(tmp_path / "skewed.csv", *planted(5, 45))
     assert "χ² is known to fail" in run("mine skewed.csv -l 6 --test chi2").stdout
     assert "χ² is known to fail" in run("mine skewed.csv -l 6 --test chi2 --json").stderr
+
+
+def test_a_study_of_stacked_channels_from_mining_to_new_patients(tmp_path):
+    for name, seed in (("train", 0), ("test", 1)):
+        (series, labels), rows = planted(seed=seed, decimals=1), ["stay,Time (min),parameter,value,died,site"]
+        for stay, point in np.ndindex(series.shape):
+            for minute in range(60 * point, 60 * point + 60, 30 if labels[stay] else 60):
+                rows += [f"{stay},{minute},HR,{series[stay, point]},{labels[stay]},{stay % 2}"]
+                rows += [f"{stay},{minute},RR,{(stay + point) % 5},{labels[stay]},{stay % 2}"]
+        (tmp_path / f"{name}.csv").write_text("\n".join(rows))
+    assert "--channel all" in run("mine train.csv -l 6", 1).stderr
+    assert "--step 1h" in run("mine train.csv -l 6 -c all", 1).stderr
+    mined = run("mine train.csv -l 6 -c all --step 1h --strata site -o found.json")
+    assert "80 series of 40 subjects, channels 'HR', 'RR', resampled to 1h, 2,400 points, none missing." in mined.stderr
+    assert "the exact test given the strata" in mined.stdout
+    assert "--no-strata" in run("apply found.json test.csv", 1).stderr
+    assert "at a step of 1h" in run("apply found.json test.csv --no-strata --step 2h", 1).stderr
+    best = json.loads(run("apply found.json test.csv --strata site --json").stdout)
+    assert (best["shapelets"][0]["channel"], best["held_out"][0]["strata"]) == ("HR", 2)
+    assert best["held_out"][0]["table"] == [20, 0, 0, 20]
 
 
 def test_saved_shapelets_are_applied(tmp_path):

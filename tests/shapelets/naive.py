@@ -1,6 +1,7 @@
 """S3M as its definition reads, in whole numbers and fractions. It shares no code with streamsnip."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -16,6 +17,7 @@ class Hypothesis:
     table: tuple
     p: Fraction
     least_p: Fraction
+    within: dict  # by subject that has a window
 
 
 @cache
@@ -36,32 +38,61 @@ def least(test, ones, zeros, within):
     return min(test(a, ones - a, within - a, zeros - within + a) for a in possible)
 
 
-def windows(values, length):
+def given_strata(within, labels, strata):
+    """The exact p of the class-1 subjects within the threshold, given each stratum's margins, and their excess."""
+    ways, observed, excess = Counter({0: 1}), 0, 0
+    for stratum in {strata[subject] for subject in within}:
+        members = [subject for subject in within if strata[subject] == stratum]
+        ones, inside = sum(int(labels[one]) for one in members), sum(bool(within[one]) for one in members)
+        a = sum(bool(labels[one] and within[one]) for one in members)
+        observed, excess = observed + a, excess + a - Fraction(ones * inside, len(members))
+        before, ways = ways, Counter()
+        for total, count in before.items():
+            for k in range(inside + 1):
+                ways[total + k] += count * math.comb(ones, k) * math.comb(len(members) - ones, inside - k)
+    return Fraction(sum(way for way in ways.values() if way <= ways[observed]), sum(ways.values())), excess
+
+
+def compared(window, kind):
+    if kind == "raw":
+        return window
+    centred = (len(window) * window - window.sum()) / len(window) if np.ptp(window) else 0 * window
+    return centred / np.sqrt((centred**2).mean()) if kind == "z-normalised" and np.ptp(window) else centred
+
+
+def windows(values, length, kind="raw"):
     every = {start: values[start : start + length] for start in range(len(values) - length + 1)}
-    return {start: window for start, window in every.items() if np.isfinite(window).all()}
+    return {start: compared(window, kind) for start, window in every.items() if np.isfinite(window).all()}
 
 
-def distance(shapelet, values):
+def distance(shapelet, values, kind="raw"):
     """None where there is no window."""
-    return min((((shapelet - window) ** 2).sum() for window in windows(values, len(shapelet)).values()), default=None)
+    others = windows(values, len(shapelet), kind).values()
+    return min((((compared(shapelet, kind) - window) ** 2).sum() for window in others), default=None)
 
 
-def hypotheses(series, labels, lengths, test=fisher, stride=1):
-    found = []
+def hypotheses(series, labels, lengths, test=fisher, stride=1, kind="raw", subjects=None):
+    """`subjects` numbers each series' subject, and `labels` are then the subjects'."""
+    found, subjects = [], range(len(series)) if subjects is None else subjects
     for length in lengths:
-        stacks = [np.array(list(windows(values, length).values())) for values in series]
-        classes = np.array([label for label, stack in zip(labels, stacks, strict=True) if len(stack)])
+        stacks = {}
+        for subject, values in zip(subjects, series, strict=True):
+            stacks.setdefault(subject, []).extend(windows(values, length, kind).values())
+        stacks = {subject: np.array(stack) for subject, stack in stacks.items() if stack}
+        classes = np.array([labels[subject] for subject in stacks])
         ones, zeros = int(sum(classes == 1)), int(sum(classes == 0))
         for index, values in enumerate(series if ones and zeros else []):
-            for start, shapelet in windows(values, length).items():
+            for start, shapelet in windows(values, length, kind).items():
                 if start % stride:
                     continue
-                distances = np.array([((stack - shapelet) ** 2).sum(axis=1).min() for stack in stacks if len(stack)])
+                distances = np.array([((stack - shapelet) ** 2).sum(axis=1).min() for stack in stacks.values()])
                 for near, far in pairwise(np.unique(distances)):
+                    if kind != "raw" and far - near < 1e-12 * (1 + far):  # Equal on paper.
+                        continue
                     a, d = (int((classes[distances <= near] == which).sum()) for which in (1, 0))
-                    table = (a, ones - a, d, zeros - d)
-                    reach = least(test, ones, zeros, a + d)
-                    found.append(Hypothesis((length, index, start), (near + far) / 2, table, test(*table), reach))
+                    table, within = (a, ones - a, d, zeros - d), dict(zip(stacks, distances <= near, strict=True))
+                    reach, threshold = least(test, ones, zeros, a + d), (near + far) / 2
+                    found.append(Hypothesis((length, index, start), threshold, table, test(*table), reach, within))
     return found
 
 

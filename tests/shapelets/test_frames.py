@@ -39,3 +39,21 @@ def test_one_class_alone_shows_no_odds_ratio(result):
     ones = COLUMN == 1
     last_row = str(result.apply(FRAME[ones], COLUMN[ones])).splitlines()[-1].split()
     assert (last_row[-4], last_row[-1]) == ("–", "–")
+
+
+def test_polars_frames_give_the_same_result(result):
+    polars = pytest.importorskip("polars")
+    frame, labels = polars.DataFrame(SERIES, orient="row"), polars.Series("died", LABELS)
+    lists = polars.DataFrame({"hr": SERIES.tolist()})
+    for series in (frame, frame.with_columns(padding=polars.lit(None, polars.Float64)), lists, lists["hr"]):
+        assert mine_shapelets(series, labels, 4) == mine_shapelets(series, labels.to_frame(), 4) == result
+        assert result.apply(series, labels).held_out == result.apply(FRAME, COLUMN).held_out
+    details = polars.DataFrame({"id": range(40), "site": ["a", "b"] * 20, "sex": [1] * 40})
+    assert mine_shapelets(frame, labels, 4, names=details["id"], strata=details["site", "sex"]).given == ["strata"]
+    for spoilt, message in (
+        (frame.with_columns(labels), "column 'died' of the series holds the labels"),
+        (frame.with_columns(id=polars.lit("a")), "something other than real numbers"),
+        (frame.lazy(), "collect"),
+    ):
+        with pytest.raises(InputError, match=message):
+            mine_shapelets(spoilt, labels, 4)

@@ -43,7 +43,7 @@ def test_real_archives_give_the_brute_force_figures(name, length, test, alpha, d
 @pytest.mark.parametrize("decimals", [None, 0])
 def test_row_order_changes_only_the_indices(correction, decimals):
     series, labels = planted(25, 30, decimals=decimals)
-    ragged = [values[: 4 + index] for index, values in enumerate(series)][::-1]
+    ragged = [values[: 4 + 7 * index % 55] for index, values in enumerate(series + 2 * labels[:, None])][::-1]
 
     def in_order(order):
         result = mine_shapelets([ragged[row] for row in order], labels[::-1][order], [4, 6], correction=correction)
@@ -115,6 +115,14 @@ def test_series_in_any_usual_form(form):
     assert mine_shapelets(form(series), pd.Series(labels), 3) == mine_shapelets(series, labels, 3)
 
 
+@pytest.mark.parametrize("kind", ["centred", "z-normalised"])
+def test_a_shape_on_different_baselines_needs_a_distance_that_ignores_level(kind):
+    series, labels = planted()
+    series += np.random.default_rng(0).normal(80, 30, (40, 1))
+    assert mine_shapelets(series, labels, 6).shapelets == []
+    assert mine_shapelets(series, labels, 6, distance=kind).shapelets[0].table == [20, 0, 0, 20]
+
+
 def test_the_callers_arrays_are_neither_changed_nor_kept():
     series, labels = planted()
     series[0, 0] = np.inf
@@ -128,10 +136,10 @@ def test_lengths_per_class_are_shown_and_cropping_removes_their_effect():
     series = [random.normal(size=size) for size in [200] * 30 + [8] * 29 + [2]]
     labels = [1] * 30 + [0] * 30
     result = mine_shapelets(series, labels, [4, 20])
-    assert result.shapelets
+    assert (result.shapelets, result.confounded > 0) == ([], True)
     assert [(one.shortest, one.median, one.longest) for one in result.classes] == [(2, 8, 8), (200, 200, 200)]
     assert result.left_out == {4: 1, 20: 30}
-    assert "class 1 tend to be longer" in result.notes[0]
+    assert result.notes[0].startswith("0 of 59 subjects have one of the other class of like length")
     assert "from 20 on were not mined" in result.notes[1]
     for crop in ({"first": 8}, {"last": 8}):
         cropped = mine_shapelets(series, labels, 4, **crop)
@@ -184,6 +192,14 @@ def test_memory_is_far_below_candidates_times_series():
         ({"labels": np.zeros((2, 1))}, "flat list"),
         ({"positive": 5}, "no series has the label '5'"),
         ({"names": ["a"]}, "2 series but 1 names"),
+        ({"names": ["a", "a"]}, "the series named 'a' are in both classes"),
+        ({"names": ["a", "a"], "strata": [1, 2]}, "the series named 'a' are in two strata"),
+        ({"strata": "site"}, "strata must be a list with an entry for each series"),
+        ({"strata": ["a", None]}, "series 1 has no stratum"),
+        ({"channels": ["HR", "RR"]}, "series 0 has no name"),
+        ({"holdout": 0.3}, r"too few subjects \(1\) to hold out 30%"),
+        ({"holdout": 30}, "holdout must be between 0 and 1"),
+        ({"distance": "Centered", "lengths": 1}, "with the centred distance, lengths start at 2"),
         ({"lengths": []}, "at least one length"),
         ({"lengths": 0}, "a length must be"),
         ({"lengths": 2.5}, "a length must be"),

@@ -8,7 +8,7 @@ import pytest
 from scipy import special, stats
 
 from streamsnip import InputError, mine_shapelets
-from streamsnip.shapelets.statistics.p_values import fisher_log_p, log_p_table
+from streamsnip.shapelets.statistics.p_values import fisher_log_p, log_factorials, log_p_table
 from tests.shapelets import naive
 from tests.shapelets.cohorts import planted
 
@@ -27,7 +27,8 @@ def test_p_below_the_smallest_float_is_right_as_a_logarithm():
     expected = math.log(exact.numerator) - math.log(exact.denominator)
     assert expected < -1000
     assert log_p_table(1200, 900, "fisher")[1190, 3] == pytest.approx(expected, abs=1e-9)
-    assert fisher_log_p([[1190, 10, 3, 897], [0, 5, 0, 7], [0, 0, 2, 3]]) == pytest.approx([expected, 0, 0], abs=1e-9)
+    tables = [[1190, 10, 3, 897], [0, 5, 0, 7], [0, 0, 2, 3]]
+    assert [fisher_log_p(table, log_factorials(2100)) for table in tables] == pytest.approx([expected, 0, 0], abs=1e-9)
     chi2 = log_p_table(1200, 900, "chi2")
     for a in (900, 940, 1200):  # On both sides of where erfc is given up.
         statistic = stats.chi2_contingency([[a, 1200 - a], [0, 900]], correction=False).statistic
@@ -91,5 +92,5 @@ def test_westfall_young_depends_on_its_seed_alone():
 
 
 def test_a_cohort_past_the_limit_is_refused_before_any_work():
-    with pytest.raises(InputError, match="classes of 16,000 and 16,000 series are too large"):
+    with pytest.raises(InputError, match="classes of 16,000 and 16,000 subjects are too large"):
         mine_shapelets(np.zeros((32_000, 2)), np.arange(32_000) % 2, 2)

@@ -1,57 +1,66 @@
-"""Series from a table with one reading a row."""
+"""An archive from a table with one reading a row."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamsnip.basics.time_axis import Fault
-from streamsnip_connectors.archives.archive import Archive
+from streamsnip.shapelets.cohorts.inputs import Integers
+from streamsnip.shapelets.parameters import Layout
+from streamsnip_connectors.archives.archive import Archive, Clocks
+from streamsnip_connectors.archives.channels import ChannelChoice
+from streamsnip_connectors.archives.columns import TextColumns, Texts, distinct
 from streamsnip_connectors.recordings.text_times import TextTimes
-from streamsnip_connectors.tables.numbers import quoted
 from streamsnip_connectors.tables.times import BadTimeError, parse_times
 
-Texts = NDArray[np.str_]
+MICROSECOND = 1e-6
 
 _ROWS_JUDGED = 400
 
 
 def gather(
-    ids: Texts,
-    times: NDArray[Any] | None,
     values: NDArray[Any],
-    labels: Texts | None,
-    read_label: Callable[[str], str],
-    fault: Fault,
+    times: NDArray[Any] | None,
+    seconds: float | None,
+    columns: TextColumns,
+    choice: ChannelChoice,
+    layout: Layout,
 ) -> Archive:
-    """Series come in the order of their first rows. Times only order the readings; without them the rows do."""
-    names, first_rows, series_of_row = _distinct(ids)
-    if "" in names:
-        raise fault(int(first_rows[names.index("")]), "the row has no id")
-    order = np.argsort(series_of_row, kind="stable") if times is None else _in_time(series_of_row, times, fault)
-    series = np.split(values[order], np.cumsum(np.bincount(series_of_row))[:-1])
-    if labels is None:
-        return Archive(series, None, names)
+    """Series come in the order of their ids' first rows. `seconds` is the size of the times' unit, if it is known."""
+    roles, fault = columns.roles, columns.fault
+    assert roles.id is not None
+    ids, first_rows, id_of_row = distinct(columns.texts[roles.id])
+    if "" in ids:
+        raise fault(int(first_rows[ids.index("")]), "the row has no id")
+    order = np.lexsort((np.zeros(len(values)) if times is None else times, id_of_row))
+    place = columns.channel_column(order, times)
+    names, channel_of_row, taken = columns.channels(place, choice, len(values))
 
-    spellings, _, spelling_of_row = _distinct(labels)
-    read = np.array([read_label(spelling) for spelling in spellings])
-    classes, _, class_of_spelling = _distinct(np.strings.lower(read))
-    class_of_row = class_of_spelling[spelling_of_row]
-    labelled_rows = np.flatnonzero(class_of_row != (classes.index("") if "" in classes else -1))
-    witness = np.full(len(names), -1)  # A series' label may stand in one of its rows only.
-    witness[series_of_row[labelled_rows[::-1]]] = labelled_rows[::-1]
-    if (witness < 0).any():
-        raise fault(int(first_rows[witness.argmin()]), f"series {quoted(names[witness.argmin()])} has no label")
-    differs = class_of_row[labelled_rows] != class_of_row[witness[series_of_row[labelled_rows]]]
-    if differs.any():
-        row = int(labelled_rows[differs.argmax()])
-        earlier = quoted(str(labels[witness[series_of_row[row]]]))
-        raise fault(row, f"series {quoted(str(ids[row]))} has the label {quoted(str(labels[row]))} after {earlier}")
-    return Archive(series, read[spelling_of_row[witness]].tolist(), names)
+    series_of_row = id_of_row * max(1, len(names)) + channel_of_row
+    order = order[taken[order]]
+    order = order[np.argsort(series_of_row[order], kind="stable")]
+    firsts = np.flatnonzero(np.diff(series_of_row[order], prepend=-1))
+    clocks = None
+    if times is not None:
+        _check_times(times, order, series_of_row, layout.step is not None, fault)
+        elapsed = (times[order] - times[order].min()).astype(np.float64)  # Nanoseconds since 1970 overfill a float.
+        clocks = Clocks(list(np.split(elapsed, firsts[1:])), seconds)
+
+    owners = id_of_row[order[firsts]].tolist()
+    facts = columns.facts(id_of_row, ids)
+    by_series: dict[str, Any] = {title: fact and [fact[owner] for owner in owners] for title, fact in facts.items()}
+    return Archive(
+        np.split(values[order], firsts[1:]),
+        channels=[names[channel] for channel in channel_of_row[order[firsts]]] if names else None,
+        clocks=clocks,
+        source=f"{columns.name}, a reading a row ({roles.describe(place)})",
+        **by_series,
+    )
 
 
-def times_in_text(cells: Texts, day_first: bool | None, fault: Fault) -> NDArray[np.int64]:
+def times_in_text(cells: Texts, day_first: bool | None, fault: Fault) -> Integers:
+    """In microseconds."""
     cells = np.strings.strip(cells)
     times = TextTimes({0: cells[:_ROWS_JUDGED].tolist()}, day_first, fault)
     if times.axis.dated:
@@ -63,24 +72,13 @@ def times_in_text(cells: Texts, day_first: bool | None, fault: Fault) -> NDArray
         raise fault(error.index, str(error)) from None
 
 
-def _distinct(cells: Texts) -> tuple[list[str], NDArray[np.intp], NDArray[np.intp]]:
-    """The texts in order of appearance, the first row of each, and each row's text. Runs are sorted, not rows."""
-    runs = np.flatnonzero(np.concatenate(([True], cells[1:] != cells[:-1])))
-    texts, first_runs, text_of_run = np.unique(np.strings.strip(cells[runs]), return_index=True, return_inverse=True)
-    order = np.argsort(first_runs)
-    text_of_row = np.repeat(np.argsort(order)[text_of_run], np.diff(runs, append=len(cells)))
-    return texts[order].tolist(), runs[first_runs[order]], text_of_row
-
-
-def _in_time(series_of_row: NDArray[np.intp], times: NDArray[Any], fault: Fault) -> NDArray[np.intp]:
-    if np.isnan(times).any():
-        raise fault(int(np.isnan(times).argmax()), "the row has no time")
-    order = np.lexsort((times, series_of_row))
-    repeated = (np.diff(series_of_row[order]) == 0) & (times[order][1:] == times[order][:-1])
-    if repeated.any():
+def _check_times(times: NDArray[Any], order: Integers, series_of_row: Integers, resampled: bool, fault: Fault) -> None:
+    if (timeless := ~np.isfinite(times[order])).any():
+        raise fault(int(order[timeless].min()), "the row has no time")
+    repeated = (np.diff(series_of_row[order]) == 0) & (np.diff(times[order]) == 0)
+    if repeated.any() and not resampled:
         raise fault(
             int(order[repeated.argmax() + 1]),
-            "a second reading of one series at the same time. Keep one signal and one reading a time, or --exclude "
-            "the time column to take the rows in the file's order",
+            "a second reading of one series at the same time. If they are of different signals, name the column that "
+            "says which with --channel-column; to keep one reading a time, resample with --step",
         )
-    return order

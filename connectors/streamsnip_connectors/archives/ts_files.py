@@ -11,12 +11,13 @@ from streamsnip.basics.files import file_errors
 from streamsnip.errors import InputError
 from streamsnip.shapelets.parameters import Layout
 from streamsnip_connectors.archives.archive import Archive
+from streamsnip_connectors.archives.channels import ChannelChoice
 from streamsnip_connectors.tables.numbers import parse_number
 
 _STAMPED_VALUE = re.compile(r"\([^()]*,([^(),]*)\)")
 
 
-def read_ts(path: Path, name: str, layout: Layout, labelled: bool) -> Archive:
+def read_ts(path: Path, name: str, layout: Layout, labelled: bool, _choice: ChannelChoice) -> Archive:
     if layout != Layout():
         raise InputError(f"{name}: a .ts file describes itself, so it takes no options about columns or spellings")
     lines = _filled_lines(path, name)
@@ -38,7 +39,7 @@ def read_ts(path: Path, name: str, layout: Layout, labelled: bool) -> Archive:
             raise InputError(f"{name}, line {number}: {error}") from None
     if not series:
         raise InputError(f"{name} has no series after @data")
-    return Archive(series, labels if labelled else None, None)
+    return Archive(series, labels if labelled else None, None, source=name)
 
 
 def _filled_lines(path: Path, name: str) -> Iterator[tuple[int, str]]:

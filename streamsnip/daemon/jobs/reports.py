@@ -37,6 +37,10 @@ def progress(job: str, done: float, seconds_left: float | None) -> Report:
     return _report(JobProgress, job, f"progress/{done:.6f}", done=done, seconds_left=seconds_left)
 
 
+def read(job: str, account: str) -> Report:
+    return _report(JobProgress, job, "progress/read", done=0.0, seconds_left=None, read=account[:_LONGEST_DETAIL])
+
+
 def failure(job: str, cause: FailureCause, detail: str) -> Report:
     return _report(JobFailure, job, "failure", cause=cause, detail=detail[:_LONGEST_DETAIL])
 

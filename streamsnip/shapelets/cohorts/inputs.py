@@ -1,9 +1,9 @@
 """Users' series and labels, checked and put into one form."""
 
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from streamsnip.errors import InputError
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
 
 LARGEST_VALUE = 1e100
 _CLASSES_LISTED = 12
@@ -19,8 +22,12 @@ _CLASSES_LISTED = 12
 
 def as_series(given: Any) -> list[Floats]:
     """One array a series, NaN where a value is missing. Missing values at the end are padding, and are dropped."""
+    if hasattr(given, "collect_schema") and hasattr(given, "collect"):
+        raise InputError("series is a lazy frame; pass series.collect()")
     if hasattr(given, "columns") and hasattr(given, "to_numpy"):
-        given = given.to_numpy(na_value=np.nan)
+        given = given.to_numpy(na_value=np.nan) if hasattr(given, "iloc") else given.to_numpy()
+        if given.shape[1] == 1 and given.dtype == object and any(np.ndim(cell) for cell in given[:, 0]):
+            given = [[] if cell is None else cell for cell in given[:, 0]]  # One column of lists.
     if not isinstance(given, Iterable) or isinstance(given, str | bytes | Mapping):
         raise InputError("series must be a list of series, or a table with one series a row")
     rows = [_as_row(row, index) for index, row in enumerate(given)]
@@ -69,26 +76,25 @@ def _unpadded(values: Floats) -> Floats:
     return values
 
 
-@dataclass(frozen=True)
-class Classes:
-    """`names` are those of class 0 and class 1; `of_series` holds 0 or 1 for each series."""
-
-    names: tuple[str, str]
-    of_series: NDArray[np.uint8]
-
-
 def label_text(label: Any) -> str:
-    """One spelling for 1, 1.0 and "1.000e+00". A missing label is the empty string."""
+    """One spelling for 1, 1.0 and "1.000e+00", and one for each accent. A missing label is the empty string."""
     text = "" if label is None else (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip()
     number = _as_number(text)
     if number is None:
-        return "" if text == "<NA>" else text
+        return "" if text == "<NA>" else unicodedata.normalize("NFC", text)
     return "" if math.isnan(number) else f"{number + 0.0:.15g}"
 
 
 def as_labels(labels: Any, count: int) -> list[str]:
     """The labels as text. Words that differ only in letter case are one class."""
-    if not isinstance(labels, Iterable) or isinstance(labels, str | Mapping) or getattr(labels, "ndim", 1) != 1:
+    if hasattr(labels, "columns") and getattr(labels, "shape", (0, 0))[1] == 1:
+        labels = labels.to_numpy()[:, 0]
+    if (
+        hasattr(labels, "columns")
+        or not isinstance(labels, Iterable)
+        or isinstance(labels, str | Mapping)
+        or getattr(labels, "ndim", 1) != 1
+    ):
         raise InputError("labels must be a flat list, with one label a series")
     texts = [label_text(label) for label in labels]
     if len(texts) != count:
@@ -99,8 +105,8 @@ def as_labels(labels: Any, count: int) -> list[str]:
     return [spellings[text.casefold()] for text in texts]
 
 
-def two_classes(labels: list[str], positive: str | None) -> Classes:
-    """Class 1 is `positive` against the rest, or else the larger of two labels."""
+def two_classes(labels: list[str], positive: str | None) -> tuple[tuple[str, str], Mask]:
+    """The names of class 0 and class 1, and which series are of class 1: `positive`, or else the larger label."""
     present = _in_order(labels)
     if len(present) < 2:
         raise InputError(f"every series has the label {present[0]!r}; mining needs two classes")
@@ -114,7 +120,7 @@ def two_classes(labels: list[str], positive: str | None) -> Classes:
         raise InputError(f"no series has the label {positive!r}; the classes are {describe_classes(labels)}")
     present.remove(chosen[0])
     rest = present[0] if len(present) == 1 else f"not {chosen[0]}"
-    return Classes((rest, chosen[0]), np.array([label == chosen[0] for label in labels], np.uint8))
+    return (rest, chosen[0]), np.array([label == chosen[0] for label in labels])
 
 
 def describe_classes(labels: list[str]) -> str:

@@ -4,11 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamsnip.shapelets.cohorts.inputs import Floats
+from streamsnip.shapelets.cohorts.inputs import Floats, Integers
 
-GAP = 16  # At least the widest vector, so that none reaches from one series into the next.
+SPACING = 16  # At least the widest vector, so that none reaches from one series into the next.
 
 _MOST_DECIMALS = 9
 _ROUNDING = 2.0**-50  # A few roundings of a value, as a share of it.
@@ -21,23 +20,33 @@ class PackedSeries(NamedTuple):
 
     values: Floats
     """The given values times `unit`."""
-    starts: NDArray[np.int64]
-    stops: NDArray[np.int64]
+    starts: Integers
+    stops: Integers
+    """Of each subject. Its series lie one after another, so the nearest window in that stretch is the subject's."""
+    firsts: Integers
+    """Where each series starts."""
+    runs: Integers
+    run_owners: Integers
+    """The length of each run with no missing value, and its subject."""
     unit: float
     centre: float
     """A middling value. Subtracting it leaves more digits for float32."""
+    grid: float
+    """All values are whole multiples of this. 0 unless the data is recorded to a few decimals."""
     exact_below: float
-    """Distances below this are exact even in float32. 0 unless the data is recorded to a few decimals."""
+    """Distances below this are exact even in float32."""
     relative_noise: float
     absolute_noise: float
     """How far rounding may have moved a value: this, plus `relative_noise` times the value."""
 
 
-def pack(series: list[Floats]) -> PackedSeries:
+def pack(series: list[Floats], owners: Integers | None = None) -> PackedSeries:
+    """`owners` numbers the series' subjects, rising from 0. Without it, each series is a subject."""
+    owners = np.arange(len(series)) if owners is None else owners
     sizes = np.array([len(values) for values in series], np.int64)
-    stops = np.cumsum(sizes + GAP) - GAP
-    gap = np.full(GAP, np.inf)
-    values = np.concatenate([part for one in series for part in (one, gap)])
+    stops = np.cumsum(sizes + SPACING) - SPACING
+    spacing = np.full(SPACING, np.inf)
+    values = np.concatenate([part for one in series for part in (one, spacing)])
     values[np.isnan(values)] = np.inf
     known = values[values != np.inf]
     known = known if len(known) else np.zeros(1)
@@ -49,33 +58,45 @@ def pack(series: list[Floats]) -> PackedSeries:
         values, known, centre = np.rint(values * steps), np.rint(known * steps), float(round(centre * steps))
     scale = 2.0 ** min(500, _TOP_EXPONENT - math.frexp(np.abs(known).max())[1])
     fits_float32 = steps and np.abs(known - centre).max() < 2**24
+    starts, holes = (stops - sizes)[np.diff(owners, prepend=-1) != 0], np.flatnonzero(values == np.inf)
+    runs = np.diff(holes, prepend=-1) - 1
     return PackedSeries(
         values * scale,
+        starts,
+        stops[np.diff(owners, append=-1) != 0],
         stops - sizes,
-        stops,
+        runs[runs > 0],
+        np.searchsorted(starts, holes[runs > 0], side="right") - 1,
         unit=scale * (steps or 1),
         centre=centre * scale,
+        grid=scale if steps else 0.0,
         exact_below=2**24 * scale**2 if fits_float32 else 0.0,
         relative_noise=0.0 if steps else _ROUNDING,
         absolute_noise=0.0 if steps else noise * scale,
     )
 
 
-def window_starts(samples: PackedSeries, length: int) -> NDArray[np.int64]:
+def window_starts(samples: PackedSeries, length: int) -> Integers:
     """The positions in `samples.values` of all windows with no missing value."""
     holes = np.concatenate(([0], np.cumsum(samples.values == np.inf)))
     return np.flatnonzero(holes[length:] == holes[:-length])
 
 
-def series_at(samples: PackedSeries, positions: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.searchsorted(samples.starts, positions, side="right") - 1
+def series_at(samples: PackedSeries, positions: Integers) -> Integers:
+    return np.searchsorted(samples.firsts, positions, side="right") - 1
 
 
-def content_ranks(samples: PackedSeries) -> NDArray[np.int64]:
-    """Each series' place in an order that does not depend on the order of the rows."""
-    values = (samples.values + 0.0).astype(">f8")  # Adding 0 turns -0 into 0.
-    contents = [values[start:stop].tobytes() for start, stop in zip(samples.starts, samples.stops, strict=True)]
-    return np.argsort(sorted(range(len(contents)), key=contents.__getitem__))
+def window_counts(samples: PackedSeries, length: int) -> Integers:
+    """How many windows with no missing value each subject has."""
+    windows = np.maximum(samples.runs - length + 1, 0)
+    return np.bincount(samples.run_owners, windows, len(samples.starts)).astype(np.int64)
+
+
+def longest_runs(samples: PackedSeries) -> Integers:
+    """The longest window with no missing value that each subject has."""
+    longest = np.zeros(len(samples.starts), np.int64)
+    np.maximum.at(longest, samples.run_owners, samples.runs)
+    return longest
 
 
 def _middle(values: Floats) -> float:

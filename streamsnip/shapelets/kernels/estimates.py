@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from streamsnip.jit.compiling import kernel, step
 from streamsnip.jit.simd import LANES, aligned, broadcast, fma, load, minimum, splat, store
+from streamsnip.shapelets.cohorts.inputs import Integers
 from streamsnip.shapelets.cohorts.packing import PackedSeries
-from streamsnip.shapelets.kernels.distance import Integers
 
 Singles = NDArray[np.float32]
 
 _TILE = 32  # The most starts in a tile; its suffix sums then stay in the first cache.
-_DIAGONALS = 4  # Taken together, to hide the latency of the sums and to share loads.
-_MARGIN = _TILE + _DIAGONALS  # Rows of infinity around each group, for the diagonals that enter or leave it.
+DIAGONALS = 4  # Taken together, to hide the latency of the sums and to share loads.
+_MARGIN = _TILE + DIAGONALS  # Rows of infinity around each group, for the diagonals that enter or leave it.
 
 
 class Lanes(NamedTuple):
@@ -37,22 +37,30 @@ class Lanes(NamedTuple):
 def lay_out(samples: PackedSeries, members: Integers) -> Lanes:
     """`members` are the series to take. Sorted by length, they waste the least."""
     values = (samples.values - samples.centre).astype(np.float32)
-    starts, stops = samples.starts[members], samples.stops[members]
-    sizes = np.maximum.reduceat(stops - starts, np.arange(0, len(members), LANES))
+    return Lanes(*side_by_side(values, samples.starts[members], samples.stops[members], np.inf), values)
+
+
+def side_by_side(
+    values: NDArray[Any], starts: Integers, stops: Integers, fill: float
+) -> tuple[NDArray[Any], Integers, Integers]:
+    """Those stretches in groups of `LANES`, where each group begins, and the length of its longest stretch."""
+    sizes = np.maximum.reduceat(stops - starts, np.arange(0, len(starts), LANES))
     firsts = np.cumsum(sizes + _MARGIN) - sizes
-    rows = aligned((int(firsts[-1] + sizes[-1]) + _MARGIN, LANES), np.float32, np.inf)
-    first_rows = firsts.tolist()
-    for column, (start, stop) in enumerate(zip(starts.tolist(), stops.tolist(), strict=True)):
-        first = first_rows[column // LANES]
-        rows[first : first + stop - start, column % LANES] = values[start:stop]
-    return Lanes(rows.ravel(), firsts * LANES, sizes, values)
+    rows = aligned((int(firsts[-1] + sizes[-1]) + _MARGIN, LANES), values.dtype, fill)
+    _copy_to_lanes(values, starts, stops, firsts, rows)
+    return rows.ravel(), firsts * LANES, sizes
 
 
-def workspace(lanes: Lanes, candidates: int) -> tuple[Singles, Singles]:
-    """The `estimates` and `suffixes` that `estimate` needs."""
-    # An odd number of vectors a row, or else a column would fall into a single set of the cache.
-    width = (len(lanes.sizes) | 1) * LANES
-    return aligned((candidates, width), np.float32), aligned((_TILE * _DIAGONALS * LANES,), np.float32)
+@kernel
+def _copy_to_lanes(values: Any, starts: Integers, stops: Integers, firsts: Integers, rows: Any) -> None:
+    for column in range(len(starts)):
+        for offset in range(stops[column] - starts[column]):
+            rows[firsts[column // LANES] + offset, column % LANES] = values[starts[column] + offset]
+
+
+def suffix_room() -> Singles:
+    """The `suffixes` that `estimate` needs."""
+    return aligned((_TILE * DIAGONALS * LANES,), np.float32)
 
 
 @step
@@ -82,10 +90,10 @@ def _sum_backwards(lanes: Lanes, at: int, position: int, length: int, span: int,
     for offset in range(span - 1, -1, -1):
         rows = (load(lanes.rows, at + offset * LANES), rows[0], rows[1], rows[2])
         sums = _add_squares(sums, broadcast(lanes.values, position + offset), rows)
-        store(suffixes, offset * _DIAGONALS * LANES, sums[0])
-        store(suffixes, (offset * _DIAGONALS + 1) * LANES, sums[1])
-        store(suffixes, (offset * _DIAGONALS + 2) * LANES, sums[2])
-        store(suffixes, (offset * _DIAGONALS + 3) * LANES, sums[3])
+        store(suffixes, offset * DIAGONALS * LANES, sums[0])
+        store(suffixes, (offset * DIAGONALS + 1) * LANES, sums[1])
+        store(suffixes, (offset * DIAGONALS + 2) * LANES, sums[2])
+        store(suffixes, (offset * DIAGONALS + 3) * LANES, sums[3])
 
 
 @step
@@ -99,7 +107,7 @@ def _sum_forwards(
     due = 0
     for offset in range(span):
         if offset == due:
-            before = _four_rows(suffixes, offset * _DIAGONALS * LANES)
+            before = _four_rows(suffixes, offset * DIAGONALS * LANES)
             least = minimum(
                 minimum(before[0] + sums[0], before[1] + sums[1]), minimum(before[2] + sums[2], before[3] + sums[3])
             )
@@ -107,12 +115,13 @@ def _sum_forwards(
             due += stride
             cell += estimates.shape[1]
         sums = _add_squares(sums, broadcast(lanes.values, position + offset), rows)
-        rows = (rows[1], rows[2], rows[3], load(lanes.rows, at + (offset + _DIAGONALS) * LANES))
+        rows = (rows[1], rows[2], rows[3], load(lanes.rows, at + (offset + DIAGONALS) * LANES))
 
 
 @step
-def _tile_size(positions: Integers, first: int, length: int, stride: int) -> int:
-    most = min(len(positions) - first, (min(length, _TILE) - 1) // stride + 1)
+def tile_size(positions: Integers, first: int, span: int, stride: int) -> int:
+    """How many candidates from `first` on follow each other at the stride, within `span` points."""
+    most = min(len(positions) - first, (span - 1) // stride + 1)
     size = 1
     while size < most and positions[first + size] == positions[first] + size * stride:
         size += 1
@@ -129,11 +138,11 @@ def estimate(
         windows = lanes.sizes[group] - length + 1
         first = 0
         while first < len(positions):
-            size = _tile_size(positions, first, length, stride)
+            size = tile_size(positions, first, min(length, _TILE), stride)
             position, span, cell = positions[first], (size - 1) * stride + 1, first * width + group * LANES
             for row in range(size):
                 store(estimates, cell + row * width, splat(np.float32(np.inf)))
-            for diagonal in range(1 - span, windows, _DIAGONALS):
+            for diagonal in range(1 - span, windows, DIAGONALS):
                 at = lanes.firsts[group] + diagonal * LANES
                 _sum_backwards(lanes, at, position, length, span, suffixes)
                 _sum_forwards(lanes, at + length * LANES, position + length, span, stride, suffixes, estimates, cell)

@@ -1,36 +1,33 @@
-"""From estimates to the exact order of the series, and the places in it where a threshold fits.
+"""From estimates to the exact order of the subjects, and the places in it where a threshold fits.
 
-A key holds an estimate, its series and its class, so that one plain sort of integers carries all three. Neighbours
+A key holds an estimate, its subject and its class, so that one plain sort of integers carries all three. Neighbours
 whose estimates are too close to trust are then measured exactly. The outcome is that of sorting exact distances.
 """
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamsnip.jit.compiling import kernel, step
-from streamsnip.shapelets.cohorts.inputs import Floats
+from streamsnip.shapelets.cohorts.inputs import Bytes, Floats, Integers, Mask
 from streamsnip.shapelets.cohorts.packing import PackedSeries
-from streamsnip.shapelets.kernels.distance import Integers, to_series
+from streamsnip.shapelets.kernels.distance import Windows, to_series
 from streamsnip.shapelets.kernels.estimates import Singles
 
-Bytes = NDArray[np.uint8]
-
-TIE, CUT, _DOUBT = 0, 1, 2  # What lies between two neighbours.
+TIE, CUT, DOUBT = 0, 1, 2  # What lies between two neighbours.
 
 _SINGLE = 2.0**-24
 _DOUBLE = 2.0**-53
 _UNDERFLOW = 2.0**-60  # The square of a difference below this may lose digits in float32.
 
 
-def tags_of(members: Integers, classes: Bytes) -> Integers:
+def tags_of(members: Integers, ones: Mask) -> Integers:
     """The lower halves of the keys."""
-    return members << 1 | classes[members]
+    return members << 1 | ones[members]
 
 
 @step
-def series_of(key: int) -> int:
+def subject_of(key: int) -> int:
     return (key & 0xFFFFFFFF) >> 1
 
 
@@ -60,6 +57,13 @@ def _norm(values: Floats, position: int, length: int, centre: float) -> float:
 
 
 @step
+def value_noise(samples: PackedSeries, position: int, length: int) -> float:
+    """How far the rounding of the given values may have moved a window."""
+    norm = _norm(samples.values, position, length, 0.0)
+    return samples.relative_noise * norm + samples.absolute_noise * math.sqrt(length)
+
+
+@step
 def _judge_gaps(keys: Integers, fixed: np.float32, share: np.float32, exact_below: np.float32, gaps: Bytes) -> bool:
     """The roots of two estimates can be trusted to differ if they do by more than `fixed + share * root`."""
     doubts = False
@@ -68,7 +72,7 @@ def _judge_gaps(keys: Integers, fixed: np.float32, share: np.float32, exact_belo
         root = np.sqrt(far)
         # Arithmetic in place of branches, so that the loop is vectorised.
         doubt = (near >= exact_below) & (far - near <= (root + root) * (fixed + share * root))
-        gaps[rank] = doubt * _DOUBT + ((far > near) & (not doubt)) * CUT
+        gaps[rank] = doubt * DOUBT + ((far > near) & (not doubt)) * CUT
         doubts |= doubt
     return doubts
 
@@ -87,47 +91,50 @@ def _shell_sort(roots: Floats, keys: Integers, first: int, stop: int) -> None:
 
 
 @step
-def _resolve_doubts(
+def resolve_doubts(
     samples: PackedSeries,
+    windows: Windows,
     position: int,
-    length: int,
     fixed: float,
     share: float,
+    floor: float,
     keys: Integers,
     gaps: Bytes,
     roots: Floats,
 ) -> None:
-    """Roots of exact distances are tied if they differ by at most `fixed + share * root`."""
+    """Exact distances are tied if their roots differ by at most `fixed + share * root`, or they by `floor`."""
     first = 0
     while first < len(gaps):
         last = first
-        while last < len(gaps) and gaps[last] == _DOUBT:
+        while last < len(gaps) and gaps[last] == DOUBT:
             last += 1
         if last > first:
             for rank in range(first, last + 1):
-                series = series_of(keys[rank])
-                distance = to_series(samples.values, position, length, samples.starts[series], samples.stops[series])
-                roots[rank] = math.sqrt(distance)
+                subject = subject_of(keys[rank])
+                roots[rank] = math.sqrt(to_series(windows, position, samples.starts[subject], samples.stops[subject]))
             _shell_sort(roots, keys, first, last + 1)
             for rank in range(first, last):
-                gaps[rank] = CUT if roots[rank + 1] - roots[rank] > fixed + share * roots[rank + 1] else TIE
+                near, far = roots[rank], roots[rank + 1]
+                gaps[rank] = CUT if far - near > max(fixed + share * far, floor / (far + near)) else TIE
         first = last + 1
 
 
 @kernel
-def settle(samples: PackedSeries, positions: Integers, length: int, keys: Integers, gaps: Bytes, roots: Floats) -> None:
+def settle(
+    samples: PackedSeries, windows: Windows, positions: Integers, keys: Integers, gaps: Bytes, roots: Floats
+) -> None:
     """Put each row of sorted `keys` into exact order, and mark each of its `gaps` CUT or TIE. `roots` is scratch.
 
     The bounds are on the root of a distance. Rounding the values moves it by at most their relative error times the
     two windows' norms, and the second norm is at most the first plus that root. Summing adds half an error a term.
     """
+    length = windows.length
     tie_share = samples.relative_noise + (length + 4) * _DOUBLE
     share = np.float32((1.05 * length + 8) * _SINGLE + tie_share)
     for row in range(len(positions)):
         position = positions[row]
-        tie = samples.relative_noise * _norm(samples.values, position, length, 0.0)
-        tie += samples.absolute_noise * math.sqrt(length)
+        tie = value_noise(samples, position, length)
         rounding = 4.1 * _SINGLE * _norm(samples.values, position, length, samples.centre)
         fixed = np.float32(rounding + 1.1 * tie + _UNDERFLOW * math.sqrt(length))
         if _judge_gaps(keys[row], fixed, share, np.float32(samples.exact_below), gaps[row]):
-            _resolve_doubts(samples, position, length, tie, tie_share, keys[row], gaps[row], roots)
+            resolve_doubts(samples, windows, position, tie, tie_share, 0.0, keys[row], gaps[row], roots)

@@ -1,4 +1,4 @@
-"""Walks along each candidate's sorted series, testing every threshold."""
+"""Walks along each candidate's sorted subjects, testing every threshold."""
 
 from typing import Any
 
@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsnip.jit.compiling import kernel
-from streamsnip.shapelets.cohorts.inputs import Floats
-from streamsnip.shapelets.kernels.distance import Integers
-from streamsnip.shapelets.kernels.ranking import CUT, Bytes, class_of, series_of
+from streamsnip.shapelets.cohorts.inputs import Bytes, Floats, Integers
+from streamsnip.shapelets.kernels.ranking import CUT, class_of, subject_of
 
 BEST = np.dtype(
     [
@@ -17,7 +16,7 @@ BEST = np.dtype(
         ("length", np.int32),
         ("a", np.int32),  # Class 1 within the threshold.
         ("d", np.int32),  # Class 0 within it.
-        ("near", np.int32),  # The series on either side of the threshold.
+        ("near", np.int32),  # The subjects on either side of the threshold.
         ("far", np.int32),
     ],
     align=True,
@@ -41,7 +40,7 @@ def scan(keys: Integers, gaps: Bytes, log_p: Floats, margins: Integers, bests: N
         a, d = best_cell // columns, best_cell % columns
         best = bests[row]
         best.log_p, best.a, best.d = least, a, d
-        best.near, best.far = series_of(keys[row, max(a + d - 1, 0)]), series_of(keys[row, a + d])
+        best.near, best.far = subject_of(keys[row, max(a + d - 1, 0)]), subject_of(keys[row, a + d])
 
 
 @kernel
@@ -50,16 +49,16 @@ def scan_shuffles(
 ) -> None:
     """Lower `minima` to the least log p under each shuffle of the labels, where that is at most `cutoff`.
 
-    `shuffles` has a row a series and a column a shuffle, so the lanes are shuffles. `ones` is scratch.
+    `shuffles` has a row a subject and a column a shuffle, so the lanes are shuffles. `ones` is scratch.
     """
     for row in range(len(keys)):
         for shuffle in range(len(ones)):
             ones[shuffle] = 0
         for rank in range(gaps.shape[1]):
-            series = np.uint64(series_of(keys[row, rank]))
+            subject = np.uint64(subject_of(keys[row, rank]))
             fewest, most = np.int32(rank + 1), np.int32(0)
             for shuffle in range(len(ones)):
-                count = np.int32(ones[shuffle] + shuffles[series, shuffle])
+                count = np.int32(ones[shuffle] + shuffles[subject, shuffle])
                 ones[shuffle] = count
                 fewest, most = min(fewest, count), max(most, count)
             # p falls towards both ends, so the two outermost tables tell whether any needs looking up.

@@ -1,120 +1,70 @@
-"""Adds up the blocks' outcomes, and decides what is significant."""
+"""Adds up the outcomes of all blocks, of all channels, and decides what is significant."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamsnip.shapelets.cohorts.inputs import Floats
-from streamsnip.shapelets.cohorts.packing import PackedSeries, content_ranks, series_at
-from streamsnip.shapelets.kernels.distance import Integers, measure_pairs
-from streamsnip.shapelets.kernels.grouping import group_near_copies
+from streamsnip.shapelets.cohorts.inputs import Floats, Integers
 from streamsnip.shapelets.kernels.scanning import BEST
-from streamsnip.shapelets.results import Shapelet, odds_ratio, to_log10
-from streamsnip.shapelets.search.blocks import BlockOutcome, ShapeletSearch
+from streamsnip.shapelets.parameters import Parameters
+from streamsnip.shapelets.search.blocks import BlockOutcome, Recheck, ShapeletSearch
 from streamsnip.shapelets.statistics import corrections
 
 
 class Tally:
     """The sum of the blocks' outcomes, in whatever order they come."""
 
-    def __init__(self, search: ShapeletSearch) -> None:
-        self._search = search
-        self._margins: dict[int, Integers] = {}
-        self._least_p: dict[int, Floats] = {}
-        self._contenders = [np.empty(0, BEST)]
-        self._minima = np.full(search.shuffle_count, np.inf)
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters = parameters
+        self._margins: dict[tuple[ShapeletSearch, int], Integers] = {}
+        self._least_p: dict[tuple[ShapeletSearch, int], Floats] = {}
+        self._contenders: dict[ShapeletSearch, list[NDArray[Any]]] = defaultdict(lambda: [np.empty(0, BEST)])
+        self._minima = np.full(parameters.shuffle_count, np.inf)
         self.candidates = 0
         self.best_log_p = math.inf
 
-    def add(self, outcome: BlockOutcome) -> None:
-        length = outcome.block.length
-        self._margins[length] = self._margins.get(length, 0) + outcome.margins
-        self._least_p[length] = np.exp(outcome.least_log_p)
+    def add(self, search: ShapeletSearch, outcome: BlockOutcome) -> None:
+        key = search, outcome.block.length
+        self._margins[key] = self._margins.get(key, 0) + outcome.margins
+        self._least_p[key] = np.exp(outcome.least_log_p)
         self._minima = np.minimum(self._minima, outcome.minima)
         self.candidates += outcome.block.stop - outcome.block.first
         self.best_log_p = min(self.best_log_p, outcome.best_log_p)
-        self._contenders.append(outcome.contenders)
+        self._contenders[search].append(outcome.contenders)
 
     def hypotheses(self, reaching: float = 1.0) -> int:
         """How many there are whose p can be as low as `reaching`."""
-        return sum(int(counts[self._least_p[length] <= reaching].sum()) for length, counts in self._margins.items())
+        return sum(int(counts[self._least_p[key] <= reaching].sum()) for key, counts in self._margins.items())
 
-    def delta(self) -> float:
-        parameters = self._search.parameters
-        if parameters.correction == "bonferroni":
-            return corrections.bonferroni(parameters.alpha, self.hypotheses())
-        if parameters.correction == "westfall-young":
-            return corrections.westfall_young(parameters.alpha, self._minima)
+    def delta(self, all_stratified: bool) -> float:
+        alpha, correction = self._parameters.alpha, self._parameters.correction
+        if correction == "bonferroni":
+            return corrections.bonferroni(alpha, self.hypotheses())
         least_p, counts = (np.concatenate(list(parts.values())) for parts in (self._least_p, self._margins))
-        return corrections.tarone(parameters.alpha, least_p, counts)
+        tarone = corrections.tarone(alpha, least_p, counts)
+        if correction == "tarone":
+            return tarone
+        # Shuffles within strata keep what the strata explain, which can drag this level far below Tarone's.
+        # That one holds as well wherever the exact test given the strata follows.
+        return max(corrections.westfall_young(alpha, self._minima), tarone if all_stratified else 0.0)
 
-    def significant(self, delta: float) -> NDArray[Any]:
-        """In the result's order. Rounding makes ties of p-values that are equal on paper."""
-        bests = np.concatenate([some[np.exp(some["log_p"]) <= delta] for some in self._contenders])
-        return bests[np.lexsort((bests["position"], bests["length"], bests["log_p"].round(9)))]
-
-
-def describe(
-    search: ShapeletSearch,
-    bests: NDArray[Any],
-    delta: float,
-    series: list[Floats],
-    names: Sequence[str] | None,
-    labels: tuple[str, str],
-) -> list[Shapelet]:
-    """`series` are the whole ones, before cropping."""
-    samples, parameters = search.samples, search.parameters
-    positions, lengths, a, d = (bests[name].astype(np.int64) for name in ("position", "length", "a", "d"))
-    origins = series_at(samples, positions)
-    offsets = positions - samples.starts[origins]
-    cropped_off = np.array([parameters.crop.indices(len(values))[0] for values in series])
-    sizes = np.array([search.class_sizes(length) for length in parameters.lengths])
-    ones, zeros = sizes[np.searchsorted(parameters.lengths, lengths)].T
-    marks = (a * zeros > d * ones).astype(np.int64)
-    near, far = (_distances(samples, positions, lengths, bests[side]) for side in ("near", "far"))
-    thresholds = (near + far) / 2
-
-    # Among equal p-values the result goes by row. The groups must not, so they go by content.
-    order = np.lexsort((offsets, content_ranks(samples)[origins], lengths, bests["log_p"].round(9)))
-    groups = np.empty_like(order)
-    groups[order] = group_near_copies(samples.values, positions[order], lengths[order], thresholds[order], marks[order])
-
-    columns = (
-        origins,
-        offsets + cropped_off[origins],
-        lengths,
-        thresholds / samples.unit / samples.unit,
-        np.stack((a, ones - a, d, zeros - d), axis=1),
-        np.exp(bests["log_p"]),
-        bests["log_p"],
-        marks,
-        groups,
-    )
-    return [
-        Shapelet(
-            origin,
-            None if names is None else names[origin],
-            start,
-            series[origin][start : start + length],
-            threshold,
-            table,
-            p,
-            to_log10(log_p),
-            min(1.0, p * parameters.alpha / delta),
-            odds_ratio(*table),
-            labels[mark],
-            group,
-        )
-        for origin, start, length, threshold, table, p, log_p, mark, group in zip(
-            *(column.tolist() for column in columns), strict=True
-        )
-    ]
+    def passing(self, search: ShapeletSearch, delta: float) -> NDArray[Any]:
+        """The candidates that pass the first test, by length and position."""
+        bests = np.concatenate([some[np.exp(some["log_p"]) <= delta] for some in self._contenders[search]])
+        return bests[np.lexsort((bests["position"], bests["length"]))]
 
 
-def _distances(samples: PackedSeries, positions: Integers, lengths: Integers, series: Integers) -> Floats:
-    distances = np.empty(len(positions))
-    measure_pairs(samples.values, positions, lengths, samples.starts[series], samples.stops[series], distances)
-    return distances
+def plan_rechecks(search: ShapeletSearch, passing: NDArray[Any], delta: float) -> tuple[NDArray[Any], list[Recheck]]:
+    """Those that need no second test, since all subjects are in one stratum, and tasks for the others."""
+    settled, tasks = [passing[:0]], []
+    for length in np.unique(passing["length"]).tolist():
+        bests, strata = passing[passing["length"] == length], search.stratifier.at(length)
+        if strata.max() > 0:
+            size = search.block_size(len(bests))
+            tasks += [Recheck(bests[first : first + size], strata, delta) for first in range(0, len(bests), size)]
+        else:
+            settled.append(bests)
+    return np.concatenate(settled), tasks

@@ -11,13 +11,13 @@ from streamsnip.shapelets.parameters import Test
 
 MOST_TABLES = 250_000_000
 
-_EQUALLY_LIKELY = 1e-9  # Above the rounding of log-factorials.
+EQUALLY_LIKELY = 1e-9  # Above the rounding of log-factorials.
 
 
 def check_cohort_size(ones: int, zeros: int) -> None:
     if ones * zeros > MOST_TABLES:
         raise InputError(
-            f"classes of {ones:,} and {zeros:,} series are too large: their product may be at most {MOST_TABLES:,}. "
+            f"classes of {ones:,} and {zeros:,} subjects are too large: their product may be at most {MOST_TABLES:,}. "
             "Mine a sample of the larger class, and apply the result to the rest"
         )
 
@@ -27,48 +27,45 @@ def log_p_table(ones: int, zeros: int, test: Test) -> Floats:
     check_cohort_size(ones, zeros)
     table = np.zeros((ones + 1, zeros + 1))
     if ones and zeros:
-        _fill(table, test == "fisher", _log_factorials(ones + zeros), np.empty(ones + 1))
+        _fill(table, test == "fisher", log_factorials(ones + zeros), np.empty(ones + 1))
     return table
 
 
-def fisher_log_p(tables: list[list[int]]) -> list[float]:
-    """For a few tables `[a, b, d, c]` of any size."""
-    log_factorials = _log_factorials(max(map(sum, tables), default=0))
-    found = []
-    for a, b, d, c in tables:
-        by_a = np.empty(a + b + 1)
-        _fisher(a + b, d + c, a + d, log_factorials, by_a)
-        found.append(min(0.0, float(by_a[a])))
-    return found
+def fisher_log_p(table: list[int], log_factorials: Floats) -> float:
+    """For one table `[a, b, d, c]`."""
+    a, b, d, c = table
+    by_a = np.empty(a + b + 1)
+    _fisher(a + b, d + c, a + d, log_factorials, by_a)
+    return min(0.0, float(by_a[a]))
 
 
 def least_log_p(table: Floats) -> Floats:
-    """Tarone's `p_min` for 1, 2, … series within the threshold: the lower of the two outermost tables."""
+    """Tarone's `p_min` for 1, 2, … subjects within the threshold: the lower of the two outermost tables."""
     ones_first = np.concatenate((table[:, 0], table[-1, 1:]))
     zeros_first = np.concatenate((table[0, :], table[1:, -1]))
     return np.minimum(ones_first, zeros_first)[1:-1]
 
 
-def _log_factorials(most: int) -> Floats:
+def log_factorials(most: int) -> Floats:
     return np.array([math.lgamma(count + 1) for count in range(most + 1)])
 
 
 @step
-def _log_ways(log_factorials: Floats, total: int, chosen: int) -> float:
+def log_ways(log_factorials: Floats, total: int, chosen: int) -> float:
     return float(log_factorials[total] - (log_factorials[chosen] + log_factorials[total - chosen]))
 
 
 @kernel
 def _fisher(ones: int, zeros: int, within: int, log_factorials: Floats, by_a: Floats) -> None:
     """Two-sided: a table's p sums all that are no more likely. So go inwards from both tails, the less likely first."""
-    log_all = _log_ways(log_factorials, ones + zeros, within)
+    log_all = log_ways(log_factorials, ones + zeros, within)
     low, high = max(0, within - zeros), min(ones, within)
     last, sum_over_last = -np.inf, 0.0
     while low <= high:
-        left = _log_ways(log_factorials, ones, low) + _log_ways(log_factorials, zeros, within - low)
-        right = _log_ways(log_factorials, ones, high) + _log_ways(log_factorials, zeros, within - high)
+        left = log_ways(log_factorials, ones, low) + log_ways(log_factorials, zeros, within - low)
+        right = log_ways(log_factorials, ones, high) + log_ways(log_factorials, zeros, within - high)
         least = min(left, right)
-        take_left, take_right = left <= least + _EQUALLY_LIKELY, low < high and right <= least + _EQUALLY_LIKELY
+        take_left, take_right = left <= least + EQUALLY_LIKELY, low < high and right <= least + EQUALLY_LIKELY
         sum_over_last = sum_over_last * math.exp(last - least) + take_left + take_right
         last = least
         log_p = least - log_all + math.log(sum_over_last)

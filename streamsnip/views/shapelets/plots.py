@@ -1,149 +1,150 @@
-"""Pictures of shapelets: each on example series of both classes, beside its distances and its threshold."""
+"""Pictures of a shapelet: its own values, a series that holds it, one that does not, and every subject's distance."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
-from streamsnip.errors import InputError
-from streamsnip.shapelets.cohorts.inputs import Floats, as_series
+from streamsnip.shapelets.cohorts.inputs import Floats
 from streamsnip.shapelets.results import Shapelet, ShapeletResult
 from streamsnip.views.common.figures import styled_figure
 from streamsnip.views.common.palette import INK, MUTED, colour, tint
-from streamsnip.views.common.wording import number, printable
-from streamsnip.views.shapelets.text import headline, origin, p_text
+from streamsnip.views.common.wording import number, printable, short_names
+from streamsnip.views.shapelets import text
+from streamsnip.views.shapelets.evidence import Evidence, gather_evidence
 
-if TYPE_CHECKING:
-    from streamsnip.shapelets.applying import Matches
+PANEL_WIDTH, PANEL_HEIGHT = 4.2, 2.1
 
-WIDTH = 10.0
-ROW_HEIGHT = 2.9
+_BINS = 36
+_LONGEST_NAME = 16
+_MOST_DOTS = 40
+_LENGTHS_AROUND = 6
+_FEWEST_AROUND = 30
 
-_EXAMPLES = 2
-_BINS = 40
-_LONGEST_NAME = 24
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """Labelled series, and how the shapelets to be drawn match them."""
-
-    result: ShapeletResult
-    series: list[Floats]
-    ones: NDArray[np.bool_]
-    matches: "Matches"
+Panel = Callable[[Axes], None]
 
 
-def gather_evidence(result: ShapeletResult, series: Any, labels: Any, top: int) -> Evidence | None:
-    """None where there are no series: a saved result holds none."""
-    if (series is None) != (labels is None):
-        raise InputError("give both series and labels, or neither")
-    if series is not None:
-        series = list(series) if isinstance(series, Iterator) else series  # it is read twice
-        matches = result.apply(series, labels, shapelets=result.leading[:top])
-        assert matches.classes is not None
-        return Evidence(result, as_series(series), matches.classes, matches)
-    if result.mined is None:
-        return None
-    series, classes = result.mined
-    return Evidence(result, series, classes.of_series == 1, result.apply(series, shapelets=result.leading[:top]))
-
-
-def plot_result(result: ShapeletResult, series: Any, labels: Any, top: int) -> Figure:
+def plot_result(result: ShapeletResult, top: int, series: Any, labels: Any, names: Any, channels: Any) -> Figure:
     shapelets = result.leading[:top]
-    evidence = gather_evidence(result, series, labels, top) if shapelets else None
-    with styled_figure(WIDTH, (ROW_HEIGHT + 0.3) * len(shapelets) or 0.8) as figure:
+    evidence = gather_evidence(result, top, series, labels, names, channels) if shapelets else None
+    height = (PANEL_HEIGHT * (2 if evidence else 1) + 0.4) * len(shapelets)
+    with styled_figure(2.2 * PANEL_WIDTH, height or 0.8) as figure:
         if not shapelets:
-            figure.text(0.5, 0.5, headline(result), ha="center", va="center", wrap=True)
+            figure.text(0.5, 0.5, text.headline(result), ha="center", va="center", wrap=True)
             return figure
         for index, row in enumerate(figure.subfigures(len(shapelets), squeeze=False)[:, 0]):
-            shapelet = shapelets[index]
-            title = f"{index + 1}. Marks class {_short(shapelet.marks)}: p = {p_text(shapelet.log10_p)}"
-            row.suptitle(f"{title}, from series {_short(origin(shapelet))}", x=0.005, ha="left", weight="bold")
-            draw_shapelet(row, shapelet, evidence, index)
+            shapelet, drawn = shapelets[index], panels(result, index, evidence)
+            odds = text.odds_text(shapelet.odds_ratio, shapelet.odds_interval)
+            facts = f"p = {text.p_text(shapelet.log10_p)}, odds ratio {odds}"
+            title = printable(f"{index + 1}. {text.heading(shapelet)[:60]}: {facts}")
+            row.suptitle(title, x=0.005, ha="left", weight="bold")
+            side = 2 if evidence else 1
+            for place, draw in enumerate(drawn.values(), 1):
+                draw(row.add_subplot(side, side, place))
     return figure
 
 
-def draw_shapelet(figure: Figure | SubFigure, shapelet: Shapelet, evidence: Evidence | None, column: int) -> None:
-    """`column` is the shapelet's in the evidence."""
-    if evidence is None:
-        axes = figure.subplots()
-        axes.plot(shapelet.values, color=INK, marker=".", linewidth=2)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.set_xlabel("point")
-        return
-    grid = figure.add_gridspec(2, _EXAMPLES + 1, width_ratios=[1] * _EXAMPLES + [1.25])
-    examples: list[Axes] = []
-    for row, which in enumerate((1, 0)):
-        for place, index in enumerate(_typical_series(evidence, column, which)):
-            examples.append(figure.add_subplot(grid[row, place], sharey=examples[0] if examples else None))
-            examples[-1].tick_params(labelleft=place == 0)
-            _draw_example(examples[-1], evidence, column, index, which)
-    upper = figure.add_subplot(grid[0, -1])
-    lower = figure.add_subplot(grid[1, -1], sharex=upper)
-    _draw_distances(upper, lower, evidence, column)
+def panels(result: ShapeletResult, column: int, evidence: Evidence | None) -> dict[str, Panel]:
+    """Each picture of a leading shapelet, by what it shows."""
+    drawn: dict[str, Panel] = {"its values": partial(_draw_shapelet, result, result.leading[column])}
+    if evidence:
+        drawn["each subject’s distance from it"] = partial(_draw_distances, result, evidence, column)
+        rows = {holds: evidence.example(column, holds) for holds in (True, False)}
+        examples = {holds: _Example(result, evidence, column, row) for holds, row in rows.items() if row is not None}
+        shown = np.concatenate([[], *(part for one in examples.values() for part in (one.values, one.fitted))])
+        for holds, example in examples.items():
+            title = "a series that holds it" if holds else "a series that does not hold it"
+            drawn[title] = partial(example.draw, title, (np.nanmin(shown), np.nanmax(shown)))
+    return drawn
 
 
-def _typical_series(evidence: Evidence, column: int, which: int) -> list[int]:
-    """Those at the class's quartiles of distance: neither its best cases nor its worst."""
-    distances = evidence.matches.distances[:, column]
-    members = np.flatnonzero((evidence.ones == which) & ~np.isnan(distances))
-    members = members[np.argsort(distances[members], kind="stable")]
-    places = {len(members) * (2 * place + 1) // (2 * _EXAMPLES) for place in range(_EXAMPLES)}
-    return [int(members[place]) for place in sorted(places) if len(members)]
+def _draw_shapelet(result: ShapeletResult, shapelet: Shapelet, axes: Axes) -> None:
+    values, points = shapelet.values, shapelet.start + np.arange(shapelet.length)
+    reach = shapelet.tolerance * (float(values.std()) if result.parameters.distance == "z-normalised" else 1.0)
+    edges = points if shapelet.length > 1 else points + np.array([-0.5, 0.5])
+    axes.fill_between(edges, values - reach, values + reach, color=tint(INK, 0.88), linewidth=0)
+    axes.plot(points, values, color=INK, marker="o" if shapelet.length <= _MOST_DOTS else "", markersize=3.5)
+    _label(axes, "The shapelet, with its threshold", f"point of series {_short(text.source(shapelet))}")
+    axes.set_ylabel(_short(shapelet.channel or "value"))
 
 
-def _draw_example(axes: Axes, evidence: Evidence, column: int, index: int, which: int) -> None:
-    matches, crop = evidence.matches, evidence.result.parameters.crop
-    shapelet, values, within = matches.shapelets[column], evidence.series[index], matches.within[index, column]
-    axes.plot(np.arange(len(values))[crop], values[crop], color=colour(which), linewidth=1.1)
-    span = matches.starts[index, column] + np.arange(shapelet.length)
-    if within:
-        axes.axvspan(span[0] - 0.5, span[-1] + 0.5, color=tint(colour(which), 0.85), linewidth=0)
-    style: dict[str, Any] = {"linewidth": 1.7} if within else {"linewidth": 1.3, "linestyle": (0, (2, 1))}
-    axes.plot(span, shapelet.values, color=INK, marker="." if shapelet.length == 1 else "", **style)
-    verdict = f"{'within' if within else 'beyond'}, {number(matches.distances[index, column])}"
-    axes.set_title(
-        f"class {_label(evidence, which)}, series {index}: {verdict}", size=8.5, weight="normal", color=MUTED
-    )
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+class _Example:
+    """The part of one series around its nearest window, and the shapelet as it is compared with that window."""
+
+    def __init__(self, result: ShapeletResult, evidence: Evidence, column: int, row: int) -> None:
+        matches, whole = evidence.matches, evidence.cohort.series[row]
+        self.shapelet, start = matches.shapelets[column], int(matches.starts[row, column])
+        self.window = start + np.arange(self.shapelet.length)
+        self.fitted = _fitted(self.shapelet.values, whole[self.window], result.parameters.distance)
+        searched = np.arange(len(whole))[evidence.cohort.crop]
+        around = max(_FEWEST_AROUND, _LENGTHS_AROUND * self.shapelet.length)
+        self.points = searched[(searched >= start - around) & (searched <= self.window[-1] + around)]
+        self.values, self.which = whole[self.points], int(evidence.ones[row])
+        self.holds = bool(matches.within[row, column])
+        self.distance = (matches.distances[row, column] / self.shapelet.length) ** 0.5
+        self.caption = f"point of series {_short(evidence.cohort.names[row] or str(row))}, "
+        self.caption += f"class {_class_names(result)[self.which]}"
+
+    def draw(self, title: str, span: tuple[float, float], axes: Axes) -> None:
+        axes.update_datalim([(self.points[0], span[0]), (self.points[0], span[1])])
+        axes.plot(self.points, self.values, color=colour(self.which), linewidth=1.2, marker=".", markersize=2)
+        if self.holds:
+            axes.axvspan(self.window[0] - 0.5, self.window[-1] + 0.5, color=tint(colour(self.which), 0.85), linewidth=0)
+        style: dict[str, Any] = {
+            "linestyle": "-" if self.holds else (0, (2, 1)),
+            "marker": "." * (len(self.window) < 2),
+        }
+        axes.plot(self.window, self.fitted, color=INK, linewidth=1.5, **style)
+        _label(axes, f"{title.capitalize()}: {number(self.distance)} away", self.caption)
+        axes.set_ylabel(_short(self.shapelet.channel or "value"))
 
 
-def _draw_distances(upper: Axes, lower: Axes, evidence: Evidence, column: int) -> None:
-    """On a square-root scale, with the threshold on the edge of a bin. The last bin takes the far tail."""
-    roots = np.sqrt(evidence.matches.distances[:, column])
-    threshold = evidence.matches.shapelets[column].threshold ** 0.5
-    known = roots[~np.isnan(roots)]
-    reach = max(1.3 * threshold, float(np.quantile(known, 0.98)) if len(known) else 0.0) or 1.0
+def _fitted(values: Floats, window: Floats, distance: str) -> Floats:
+    if distance == "raw":
+        return values
+    scale = window.std() / values.std() if distance == "z-normalised" and np.ptp(values) else 1.0
+    return np.asarray(window.mean() + (values - values.mean()) * scale)
+
+
+def _draw_distances(result: ShapeletResult, evidence: Evidence, column: int, axes: Axes) -> None:
+    """Class 1 upwards and class 0 downwards, each as shares of itself. The threshold is on the edge of a bin."""
+    shapelet, rows = evidence.matches.shapelets[column], evidence.nearest_series(column)
+    distances, threshold = np.sqrt(evidence.matches.distances[rows, column] / shapelet.length), shapelet.tolerance
+    within, ones = evidence.matches.within[rows, column], evidence.ones[rows]
+    reach = max(1.3 * threshold, float(np.quantile(distances, 0.98)) if len(rows) else 0.0) or 1.0
     below = max(1, round(_BINS * threshold / reach))
     step = max(threshold / below, reach / (4 * _BINS))
     edges = threshold + step * np.arange(-below, np.ceil((reach - threshold) / step) + 1)
-    for axes, which in ((upper, 1), (lower, 0)):
-        members = (evidence.ones == which) & ~np.isnan(roots)
-        within = evidence.matches.within[members, column]
-        clipped = np.minimum(roots[members], edges[-1])
+    clipped = np.clip(distances, edges[0], edges[-1])
+    for which, sign in ((1, 1), (0, -1)):
+        members = ones == which
         for side, shade in ((within, 0.0), (~within, 0.55)):
-            counts = np.histogram(clipped[side], edges)[0]
-            axes.stairs(counts, edges, fill=True, color=tint(colour(which), shade))
-        axes.axvline(threshold, color=INK, linewidth=1)
-        share = f"class {_label(evidence, which)}: {within.sum():,} of {len(within):,} within {number(threshold**2)}"
-        axes.set_title(share, size=8.5, weight="normal", color=MUTED)
-        axes.yaxis.set_major_locator(MaxNLocator(3, integer=True))
-    upper.tick_params(labelbottom=False)
-    ticks = sorted({float(f"{(share * edges[-1]) ** 2:.1g}") for share in (0, 0.2, 0.4, 0.6, 0.8)})
-    lower.set_xticks(np.sqrt(ticks), [number(tick) for tick in ticks])
-    lower.set_xlim(0, edges[-1])
-    lower.set_xlabel("distance (square-root scale)")
+            shares = np.histogram(clipped[members & side], edges)[0] / max(1, members.sum())
+            axes.stairs(sign * shares, edges, fill=True, color=tint(colour(which), shade))
+        words = f"class {_class_names(result)[which]}: {(members & within).sum():,} of {members.sum():,} hold it"
+        axes.text(1, 0.5 + sign * 0.5, words, transform=axes.transAxes, ha="right", va="top" if which else "bottom")
+    tallest = max(map(abs, axes.get_ylim())) * 1.3
+    axes.axvline(threshold, color=INK, linewidth=1, ymin=0.11, ymax=0.89)
+    axes.set(xlim=(0, edges[-1]), ylim=(-tallest, tallest), yticks=[])
+    axes.spines["left"].set_visible(False)
+    axes.set_title("Each subject’s distance from it")
+    axes.set_xlabel(f"distance; the threshold is {number(threshold)}")
 
 
-def _label(evidence: Evidence, which: int) -> str:
-    return _short(evidence.result.classes[which].label)
+def _label(axes: Axes, title: str, caption: str) -> None:
+    axes.set_title(title)
+    axes.set_xlabel(caption, color=MUTED)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_locator(MaxNLocator(5))
+
+
+def _class_names(result: ShapeletResult) -> list[str]:
+    return list(map(printable, short_names([summary.label for summary in result.classes], _LONGEST_NAME)))
 
 
 def _short(name: str) -> str:
-    return printable(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")
+    return printable(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :])

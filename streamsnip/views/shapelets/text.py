@@ -3,15 +3,20 @@
 import math
 from typing import TYPE_CHECKING
 
-from streamsnip.shapelets.results import ClassSummary, Shapelet, ShapeletResult
-from streamsnip.views.common.wording import counted, number, printable, text_table
+from streamsnip.shapelets.results import ClassSummary, HeldOut, Shapelet, ShapeletResult
+from streamsnip.views.common.characters import sparklines
+from streamsnip.views.common.wording import counted, listed, number, printable, text_table
 
 if TYPE_CHECKING:
-    from streamsnip.shapelets.applying import HeldOut, Matches
+    from streamsnip.shapelets.applying import Matches
 
 _TESTS = {"fisher": "Fisher’s exact test", "chi2": "χ² test"}
 _CORRECTIONS = {"tarone": "Tarone", "bonferroni": "Bonferroni", "westfall-young": "Westfall–Young"}
-_BARS = "▁▂▃▄▅▆▇█"
+_GIVEN = {"lengths": "the series’ lengths", "strata": "the strata"}
+_DISTANCES = {
+    "centred": "Windows are compared less their means, so level does not count.",
+    "z-normalised": "Windows are compared z-normalised, so neither level nor size counts.",
+}
 _SPARK_WIDTH = 16
 
 
@@ -28,20 +33,67 @@ def adjusted_text(result: ShapeletResult, shapelet: Shapelet) -> str:
     return p_text(min(0.0, shapelet.log10_p + math.log10(result.parameters.alpha / result.delta)))
 
 
-def origin(shapelet: Shapelet) -> str:
-    return f"{shapelet.series if shapelet.name is None else shapelet.name} at {shapelet.start}"
+def held_out_adjusted_text(test: HeldOut) -> str:
+    return p_text(math.log10(test.adjusted_p)) if test.adjusted_p else "<1e-308"
+
+
+def interval_text(interval: tuple[float, float]) -> str:
+    return f"{number(interval[0], 2)} to {number(interval[1], 2)}"
+
+
+def odds_text(ratio: float, interval: tuple[float, float]) -> str:
+    return f"{number(ratio)} ({interval_text(interval)})"
+
+
+def source(shapelet: Shapelet) -> str:
+    return str(shapelet.series) if shapelet.name is None else shapelet.name
+
+
+def heading(shapelet: Shapelet) -> str:
+    return (
+        f"{shapelet.channel}, commoner in class {shapelet.marks}"
+        if shapelet.channel
+        else f"Commoner in class {shapelet.marks}"
+    )
+
+
+def value_range(shapelet: Shapelet) -> str:
+    low, high = number(float(shapelet.values.min())), number(float(shapelet.values.max()))
+    return low if low == high else f"{low} to {high}"
+
+
+def threshold_text(result: ShapeletResult, shapelet: Shapelet) -> str:
+    """What it takes to hold the shapelet."""
+    within = f"A series holds it if some stretch is within {number(shapelet.tolerance)}"
+    if result.parameters.distance == "z-normalised":
+        correlation = 1 - shapelet.threshold / (2 * shapelet.length)
+        means = f", which is a correlation of {correlation:.4g} or more" * bool(shapelet.values.std())
+        return f"{within} standard deviations of it{means}."
+    level = ", once both are moved to one level" * (result.parameters.distance == "centred")
+    return f"{within} of it, in the signal’s own units{level}."
+
+
+def is_confirmed(result: ShapeletResult, test: HeldOut) -> bool:
+    return test.agrees and test.adjusted_p <= result.parameters.alpha
 
 
 def headline(result: ShapeletResult) -> str:
     if result.shapelets:
         groups = counted(len(result.groups), "group")
-        return f"{counted(len(result.shapelets), 'significant shapelet')}, in {groups} of overlapping near-copies."
+        found = f"{counted(len(result.shapelets), 'significant shapelet')}, in {groups} of overlapping near-copies."
+        if tests := [leader.held_out for leader in result.leading if leader.held_out]:
+            confirmed = sum(is_confirmed(result, test) for test in tests)
+            found += f" The held-out subjects confirm {confirmed:,} of {groups}."
+        return found
     if result.best_log10_p is None:
         return "No significant shapelet: no candidate is nearer to one series than to another."
+    if result.confounded:
+        passed = counted(result.confounded, "candidate")
+        return f"No significant shapelet: {passed} looked significant, but not once {_given(result)} were held fixed."
     best = f"the best p is {p_text(result.best_log10_p)}"
     if not result.testable:
-        return f"No significant shapelet: {best}, and with so few series none could have reached δ = {_delta(result)}."
-    return f"No significant shapelet: {best}, and it had to reach δ = {_delta(result)}."
+        return f"No significant shapelet: {best}, and with so few subjects none could have reached {_delta(result)}."
+    return f"No significant shapelet: {best}, and it had to reach {_delta(result)}."
 
 
 def facts(result: ShapeletResult) -> list[str]:
@@ -52,16 +104,37 @@ def facts(result: ShapeletResult) -> list[str]:
     crop = f"first {settings.first:,}" if settings.first else f"last {settings.last:,}" if settings.last else ""
     within = f", in each series’ {crop} points" if crop else ""
     stride = f", starting every {settings.stride:,} points" if settings.stride > 1 else ""
+    channels = f" in {counted(len(result.channels), 'channel')}" * (len(result.channels) > 1)
     lines = [
-        f"{_TESTS[settings.test]}, {correction}, α = {settings.alpha:g}, δ = {_delta(result)}.",
-        f"{counted(result.candidates, 'candidate')} of length {_span(settings.lengths)}{stride}{within}; "
-        f"{result.testable:,} of {result.hypotheses:,} hypotheses are testable.",
+        f"{_TESTS[settings.test]}, {correction}: to keep the chance of any false shapelet within {settings.alpha:g}, "
+        f"p must be at most {_delta(result)}.",
+        f"{counted(result.candidates, 'candidate')} of length {_span(settings.lengths)}{channels}{stride}{within}; "
+        f"{result.testable:,} of {result.hypotheses:,} thresholds could reach that p.",
     ]
+    if result.given:
+        failed = f"; {result.confounded:,} failed it" * bool(result.confounded and result.shapelets)
+        lines.append(f"A candidate must also pass the exact test given {_given(result)}{failed}.")
+    if settings.distance in _DISTANCES:
+        lines.append(_DISTANCES[settings.distance])
+    if result.step:
+        lines.append(f"The series were resampled to a step of {result.step}.")
     if left_out := {length: count for length, count in result.left_out.items() if count}:
-        listed = [f"{count:,} at length {length:,}" for length, count in left_out.items()]
-        shown = ", ".join(listed) if len(listed) < 6 else f"from {listed[0]} to {listed[-1]}"
-        lines.append(f"Series left out for want of a complete window: {shown}.")
+        counts = [f"{count:,} at length {length:,}" for length, count in left_out.items()]
+        shown = ", ".join(counts) if len(counts) < 6 else f"from {counts[0]} to {counts[-1]}"
+        lines.append(f"Subjects left out for want of a complete window: {shown}.")
     return lines
+
+
+def class_counts(result: ShapeletResult) -> dict[str, list[str]]:
+    """By title, the counts that say anything, for class 0 and class 1."""
+    columns = {
+        "subjects": [one.subjects for one in result.classes],
+        "series": [one.series for one in result.classes],
+        "subjects held out": [one.held_out for one in result.classes],
+    }
+    if columns["subjects"] == columns["series"]:
+        del columns["subjects"]
+    return {title: [f"{count:,}" for count in counts] for title, counts in columns.items() if any(counts)}
 
 
 def class_lengths(summary: ClassSummary) -> str:
@@ -71,64 +144,86 @@ def class_lengths(summary: ClassSummary) -> str:
 
 
 def result_text(result: ShapeletResult, top: int = 10) -> str:
-    classes = [[one.label, f"{one.series:,}", class_lengths(one)] for one in reversed(result.classes)]
-    parts = [
-        "\n".join([headline(result), *facts(result)]),
-        text_table([["class", "series", "points a series"], *classes], "<><"),
+    counts, labels = class_counts(result), (result.classes[0].label, result.classes[1].label)
+    classes = [
+        [labels[which], *(column[which] for column in counts.values()), class_lengths(result.classes[which])]
+        for which in (1, 0)
     ]
-    if result.shapelets:
-        zero, one = (summary.label for summary in result.classes)
-        titles = ["#", "shape", "length", "series", "marks", f"in {one}", f"in {zero}", "odds ratio", "p", "adjusted"]
-        rows = [
+    parts = [
+        "\n".join(map(printable, [headline(result), *facts(result)])),
+        text_table([["class", *counts, "points a series"], *classes], "<" + ">" * len(counts) + "<"),
+    ]
+    if leading := result.leading[:top]:
+        scores = [
             [
-                *_identity(rank, best),
                 *_shares(best.table),
-                number(best.odds_ratio),
+                odds_text(best.odds_ratio, best.odds_interval),
                 p_text(best.log10_p),
                 adjusted_text(result, best),
                 f"{len(copies):,}",
             ]
-            for rank, (best, *copies) in enumerate(result.groups[:top], 1)
+            for best, *copies in result.groups[:top]
         ]
         more = f"\n… and {counted(len(result.groups) - top, 'more group')}." if len(result.groups) > top else ""
-        parts.append(text_table([[*titles, "copies"], *rows], "><><<>>>>>>") + more)
+        parts.append(_table(leading, [*_score_titles(labels), "copies"], scores) + more)
+    if tests := [leader.held_out for leader in leading if leader.held_out]:
+        parts.append(f"On the held-out subjects. {_tests_text(leading, tests, labels)}")
     return "\n\n".join(parts + [f"Note: {printable(note)}" for note in result.notes])
 
 
 def matches_text(matches: "Matches", top: int = 50) -> str:
     series, count = matches.distances.shape
-    titles = ["#", "shape", "length", "series", "marks"]
-    rows = [_identity(rank, shapelet) for rank, shapelet in enumerate(matches.shapelets[:top], 1)]
-    lead = f"{counted(count, 'shapelet')} on {series:,} series"
+    lead, shown = f"{counted(count, 'shapelet')} on {series:,} series", matches.shapelets[:top]
     if matches.held_out is None:
         held = [[f"{total:,}"] for total in matches.within.sum(axis=0)[:top].tolist()]
-        titles, lead = [*titles, "held by"], f"{lead}."
+        body = f"{lead}.\n\n{_table(shown, ['held by'], held)}"
     else:
-        held = [_held_out(test) for test in matches.held_out[:top]]
-        titles += [f"in {matches.labels[1]}", f"in {matches.labels[0]}", "odds ratio", "p", "adjusted", "same class"]
-        lead += f", each at its own threshold. {_TESTS['fisher']}; adjusted is Bonferroni’s."
-    table = text_table(
-        [titles, *(row + rest for row, rest in zip(rows, held, strict=True))], "><><<".ljust(len(titles), ">")
-    )
-    return f"{lead}\n\n{table}" + (f"\n… and {count - top:,} more." if count > top else "")
+        body = f"{lead}, each at its own threshold. {_tests_text(shown, matches.held_out[:top], matches.labels)}"
+    return body + (f"\n… and {count - top:,} more." if count > top else "")
 
 
-def _held_out(test: "HeldOut") -> list[str]:
-    adjusted = p_text(math.log10(test.adjusted_p)) if test.adjusted_p else "<1e-308"
+def can_be_compared(test: HeldOut) -> bool:
+    """Not with one class only, or where all subjects hold the shapelet, or none."""
     a, b, d, c = test.table
-    if not (a + b and d + c and a + d and b + c):  # one class only, or held by all or none: nothing to compare
-        return [*_shares(test.table), "–", p_text(test.log10_p), adjusted, "–"]
-    return [
-        *_shares(test.table),
-        number(test.odds_ratio),
-        p_text(test.log10_p),
-        adjusted,
-        "yes" if test.agrees else "no",
+    return bool(a + b and d + c and a + d and b + c)
+
+
+def _tests_text(shapelets: list[Shapelet], tests: list[HeldOut], labels: tuple[str, str]) -> str:
+    rows = [
+        [
+            *_shares(test.table),
+            odds_text(test.odds_ratio, test.odds_interval) if can_be_compared(test) else "–",
+            p_text(test.log10_p),
+            held_out_adjusted_text(test),
+            ("yes" if test.agrees else "no") if can_be_compared(test) else "–",
+        ]
+        for test in tests
     ]
+    method = "The exact test given lengths or strata" if any(test.strata > 1 for test in tests) else _TESTS["fisher"]
+    return f"{method}; adjusted is Bonferroni’s.\n\n{_table(shapelets, [*_score_titles(labels), 'same class'], rows)}"
 
 
-def _identity(rank: int, shapelet: Shapelet) -> list[str]:
-    return [str(rank), _spark(shapelet), str(shapelet.length), origin(shapelet), shapelet.marks]
+def _score_titles(labels: tuple[str, str]) -> list[str]:
+    return [f"held by {labels[1]}", f"held by {labels[0]}", "odds ratio (95%)", "p", "adjusted"]
+
+
+def _table(shapelets: list[Shapelet], titles: list[str], scores: list[list[str]]) -> str:
+    """Each shapelet's identity, then its scores."""
+    by_channel = any(shapelet.channel for shapelet in shapelets)
+    rows = [
+        [
+            str(rank),
+            *[shapelet.channel or ""] * by_channel,
+            f"{sparklines([shapelet.values], _SPARK_WIDTH)[0]} {value_range(shapelet)}",
+            f"{source(shapelet)} at {shapelet.start}",
+            shapelet.marks,
+            str(shapelet.length),
+            *own,
+        ]
+        for rank, (shapelet, own) in enumerate(zip(shapelets, scores, strict=True), 1)
+    ]
+    header = ["#", *["channel"] * by_channel, "shape", "series", "commoner in", "length", *titles]
+    return text_table([header, *rows], (">" + "<" * (3 + by_channel)).ljust(len(header), ">"))
 
 
 def _shares(table: list[int]) -> list[str]:
@@ -136,18 +231,13 @@ def _shares(table: list[int]) -> list[str]:
     return [f"{a:,}/{a + b:,}", f"{d:,}/{d + c:,}"]
 
 
-def _spark(shapelet: Shapelet) -> str:
-    """The shape, and the range that it is drawn over, since distances are not normalised."""
-    values, shown = shapelet.values, min(_SPARK_WIDTH, shapelet.length)
-    low, high = float(values.min()), float(values.max())
-    picked = (values[index * (len(values) - 1) // max(1, shown - 1)] for index in range(shown))
-    bars = "".join(_BARS[round((value - low) / (high - low) * 7) if high > low else 3] for value in picked)
-    return f"{bars} {number(low)} to {number(high)}" if high > low else f"{bars} {number(low)}"
-
-
 def _span(lengths: tuple[int, ...]) -> str:
     unbroken = len(lengths) > 2 and lengths[-1] - lengths[0] == len(lengths) - 1
     return f"{lengths[0]} to {lengths[-1]}" if unbroken else ", ".join(map(str, lengths))
+
+
+def _given(result: ShapeletResult) -> str:
+    return listed([_GIVEN[what] for what in result.given])
 
 
 def _delta(result: ShapeletResult) -> str:

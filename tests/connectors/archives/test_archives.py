@@ -118,7 +118,7 @@ def test_files_without_labels(read):
         ("label,hr1,hr2,rr1,rr2\n" + WIDE, {}, "'rr1' is not numbered like"),
         (WIDE * 2 + "End of export\n", {}, "line 7: 'End of export' has no values after it"),
         ("label,class,h1,h2,h3\n" + WIDE, {}, "which column is the label among 'label', 'class'"),
-        ("id,label,h1,h2\na,1,2,3\na,1,4,5\n", {}, "line 3: the id 'a' is on line 2 too"),
+        ("id,label,hr,rr\na,1,2,3\na,1,4,5\n", {}, "line 3: the id 'a' is on an earlier row too"),
         (long_text("id,time,hr,rr,label", "{0},{1},{2},12,{3}"), {}, "the value among 'hr', 'rr'.*--value-column"),
         (long_text("id,time,value", "{0},{1},{2}"), {}, "which column is the label"),
         (long_text().replace("83,1", "83,0"), {}, "line 3: series 'a' has the label '0' after '1'"),

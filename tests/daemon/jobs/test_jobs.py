@@ -11,8 +11,11 @@ from click.testing import CliRunner
 
 from streamsnip import mine_shapelets
 from streamsnip.cli.main import main
+from streamsnip.daemon.jobs import reports
+from streamsnip.errors import StreamsnipError
 from streamsnip.job_messages import LARGEST_REPORT, read_report
 from streamsnip.messages import Chunk
+from streamsnip_connectors.kafka.jobs import open_job_queue
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import eventually, send, take
@@ -237,6 +240,51 @@ def test_a_second_daemon_leaves_the_running_job_alone_and_takes_over_later(kafka
             assert (job_processes(first), job_processes(second)) == (jobs, [])
             assert first.stop() == 0
             eventually(lambda: job_processes(second), PATIENCE)
+
+
+def test_a_daemon_that_was_replaced_cannot_end_the_job_again(kafka_settings):
+    with open_job_queue(kafka_settings) as stalled, open_job_queue(kafka_settings) as successor:
+        assert stalled.take_over() == set()
+        stalled.publish(*reports.cancelled("earlier"))
+        assert successor.take_over() == {"earlier"}
+        successor.publish(*reports.cancelled("job"))
+        with pytest.raises(StreamsnipError, match="cannot write to"):
+            stalled.publish(*reports.cancelled("job"))
+    with Reader(kafka_settings, [kafka_settings.topics.results], "beginning") as reader:
+        assert [record.key for record in reader.backlog()] == [b"earlier", b"job"]
+
+
+def test_an_ending_in_flight_at_a_restart_is_settled_before_the_job_runs_again(kafka_settings):
+    topic = kafka_settings.topics.results
+    with open_job_queue(kafka_settings) as killed, open_job_queue(kafka_settings) as restarted:
+        killed.take_over()
+        killed._producer.begin_transaction()
+        killed._producer.send(topic, b"first", b"job", [("status", b"cancelled")]).get(PATIENCE)
+        assert restarted.take_over() == set()
+        restarted.publish("job", "cancelled", b"second")
+    with Reader(kafka_settings, [topic], "beginning") as reader:
+        assert [record.value for record in take(reader, 1)] == [b"second"]
+
+
+def test_a_job_takes_folders_strata_and_the_other_settings(served):
+    site, _ = served
+    (series, labels), folder = planted(30, 30), site.root / "study"
+    folder.mkdir()
+    for row, values in enumerate(series):
+        np.save(folder / f"r{row}.npy", values)
+    rows = "".join(f"r{row},{label},{row % 2}\n" for row, label in enumerate(labels))
+    (site.root / "outcomes.csv").write_text(f"file,label,site\n{rows}")
+    line = "study --labels outcomes.csv --length 6 --strata site --distance centred --holdout 0.2"
+    outcome = site.wait(line)
+    names, strata = [f"r{row}" for row in range(60)], np.arange(60) % 2
+    expected = mine_shapelets(series, labels, 6, names=names, strata=strata, distance="centred", holdout=0.2)
+    assert json.loads(outcome.stdout) == expected.to_dict()
+    assert "Read study, 60 recordings listed in outcomes.csv" in outcome.stderr
+
+    assert "under the daemon's jobs.root" in site.wait("study --labels ../config.yaml --length 6", 1).stderr
+    (folder / "r0.npy").rename(site.folder / "r0.npy")
+    (folder / "r0.npy").symlink_to(site.folder / "r0.npy")
+    assert "r0.npy is a link out of" in site.wait(line, 1).stderr
 
 
 def test_jobs_go_on_after_a_broker_restart(private_broker, tmp_path):

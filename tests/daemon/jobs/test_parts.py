@@ -37,7 +37,7 @@ def test_files_under_the_root_are_found(root, name):
     "name",
     [
         *("../root-old/stays.csv", "{root}-old/stays.csv", "outside.csv", "door/stays.csv", "../root/inside.csv"),
-        *("absent.csv", "ward", "loop", "a\0b", pytest.param("x" * 4000, id="long")),
+        *("absent.csv", "door", "loop", "a\0b", pytest.param("x" * 4000, id="long")),
     ],
 )
 def test_all_else_gets_one_answer(root, name):

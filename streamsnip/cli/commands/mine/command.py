@@ -108,17 +108,18 @@ def command(
 ) -> None:
     """Mine a labelled archive for significant shapelets.
 
-    ARCHIVE has a series a row with its label first (CSV, TSV), is a UCR .ts file, or has a reading a row with id, time,
-    value and label (CSV, Parquet).
+    ARCHIVE has a series a row with its label first (CSV, TSV), is a UCR .ts file, has a reading a row with id, time,
+    value and label (CSV, Parquet), or is a folder of recordings with labels.csv.
 
     \b
       streamsnip mine stays.csv --length 4-6 --last 24 --report stays.html
+      streamsnip mine chart.csv --length 6 --channel all --step 1h --strata site --distance centred --holdout
       streamsnip mine stays.csv --length 4-6 --submit --wait --config config.yaml
     """
     if config is None:
         if wait or timeout or job_id:
             raise click.UsageError("--wait, --timeout and --job-id go with --submit")
-        _show(_mine_here(archive, parameters, layout, scheduler), outputs, archive)
+        _show(*_mine_here(archive, parameters, layout, scheduler), outputs, archive)
         return
     if scheduler:
         raise click.UsageError("a job's cluster is the daemon's choice: set jobs.scheduler in its settings")
@@ -128,25 +129,30 @@ def command(
     request = submit_job(config.kafka, job_id, archive, parameters, layout)
     if wait or timeout or outputs.as_json or outputs.files or outputs.report or outputs.plot:
         click.echo(f"Submitted job {request.id}; waiting for it.", err=True)
-        _show(wait_for_job(config.kafka, request, timeout), outputs, archive)
+        _show(*wait_for_job(config.kafka, request, timeout), outputs, archive)
     else:
         click.echo(request.id)
 
 
-def _mine_here(path: str, parameters: Parameters, layout: Layout, scheduler: str | None) -> "ShapeletResult":
+def _mine_here(
+    path: str, parameters: Parameters, layout: Layout, scheduler: str | None
+) -> tuple["ShapeletResult", str]:
+    from streamsnip.views.common.wording import printable
     from streamsnip_connectors.archives import read_archive
 
     archive = read_archive(path, layout)
+    click.echo(printable(archive.account), err=True)
 
     from streamsnip.shapelets.mining import mine
 
     with progress_bar("Mining") as progress:
-        return mine(
-            archive.series, archive.labels, parameters, names=archive.names, cluster=scheduler, progress=progress
+        result = mine(
+            archive.series, archive.labels, parameters, cluster=scheduler, progress=progress, **archive.details
         )
+    return result, archive.account
 
 
-def _show(result: "ShapeletResult", outputs: Outputs, archive: str) -> None:
+def _show(result: "ShapeletResult", account: str | None, outputs: Outputs, archive: str) -> None:
     from streamsnip.views.common.wording import printable
     from streamsnip.views.shapelets.text import result_text
 
@@ -159,7 +165,7 @@ def _show(result: "ShapeletResult", outputs: Outputs, archive: str) -> None:
     if outputs.report:
         from streamsnip.views.shapelets.report import write_report
 
-        write_report(outputs.report, result, Path(archive).name, outputs.top)
+        write_report(outputs.report, result, Path(archive).resolve().name, outputs.top, account)
     if outputs.plot:
         from streamsnip.views.common.figures import save_figure
 

@@ -7,10 +7,11 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from streamsnip.daemon.jobs import reports
-from streamsnip.daemon.jobs.paths import archive_under
+from streamsnip.daemon.jobs.paths import archive_under, check_links
 from streamsnip.daemon.jobs.process import Assignment
 from streamsnip.daemon.jobs.reports import Report
 from streamsnip.errors import StreamsnipError
@@ -64,15 +65,21 @@ def _work(assignment: Assignment, send: Send) -> None:
     from streamsnip_connectors.archives import read_archive
 
     assert settings.root
-    archive = read_archive(archive_under(settings.root, request.archive), request.layout, name=request.archive)
+    layout = request.layout
+    if layout.labels_file:
+        layout = replace(layout, labels_file=str(archive_under(settings.root, layout.labels_file)))
+    path = archive_under(settings.root, request.archive)
+    check_links(settings.root, path, request.archive)
+    archive = read_archive(path, layout, name=request.archive)
+    send(reports.read(request.id, archive.account))
     result = mine(
         archive.series,
         archive.labels,
         request.parameters,
-        names=archive.names,
         threads=settings.threads,
         cluster=settings.scheduler,
         progress=_Progress(request.id, send),
+        **archive.details,
     )
     for report in reports.of_result(request.id, result):
         send(report)

@@ -7,7 +7,7 @@ import click
 
 from streamsnip.cli.options.groups import option_group
 from streamsnip.cli.options.recording import date_order_option, decimal_option
-from streamsnip.shapelets.parameters import MOST_LENGTHS, Correction, Layout, Parameters, Test
+from streamsnip.shapelets.parameters import MOST_LENGTHS, Correction, Distance, Layout, Parameters, Test
 
 _RANGE = re.compile(r"([0-9]{1,9})(?:\s*(?:-|–|\.\.)\s*([0-9]{1,9}))?")
 
@@ -25,6 +25,13 @@ def _lengths(_context: click.Context, _option: click.Parameter, texts: tuple[str
 
 def _items(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(part.strip() for text in texts for part in text.split(","))
+
+
+def _share(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    try:
+        return None if text is None else float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a share, like 0.3 or 30%") from None
 
 
 def _choice(kind: Any) -> click.Choice[str]:
@@ -45,10 +52,24 @@ parameter_options = option_group(
     click.option("--test", type=_choice(Test), default=Parameters.test),
     click.option("--correction", type=_choice(Correction), default=Parameters.correction),
     click.option("--permutations", default=Parameters.permutations, help="For Westfall–Young."),
-    click.option("--seed", default=Parameters.seed, help="For Westfall–Young."),
+    click.option("--seed", default=Parameters.seed, help="For Westfall–Young and --holdout."),
     click.option("--stride", default=Parameters.stride, help="The points between the starts of candidates."),
     click.option("--first", type=int, metavar="N", help="Crop every series to its first N points."),
     click.option("--last", type=int, metavar="N", help="Crop every series to its last N points."),
+    click.option(
+        "--distance",
+        default=Parameters.distance,
+        metavar=f"[{'|'.join(get_args(Distance))}]",
+        help="Centred ignores a window's level, and z-normalised its size too.",
+    ),
+    click.option(
+        "--holdout",
+        is_flag=False,
+        flag_value="0.3",
+        callback=_share,
+        metavar="[SHARE]",
+        help="Keep this share of the subjects, or 30%, out of the search, and test the result on them.",
+    ),
     positive_option,
 )
 
@@ -57,7 +78,13 @@ layout_options = option_group(
     Layout,
     click.option("--label-column", metavar="COLUMN", help="A name, or a position from 0; -1 is the last."),
     click.option("--exclude", multiple=True, callback=_items, metavar="COLUMNS", help="Columns to leave out."),
-    click.option("--id-column", metavar="COLUMN", help="The series' ids."),
+    click.option("--id-column", metavar="COLUMN", help="The series' ids. Those that share one are one subject."),
+    click.option("--subject-column", metavar="COLUMN", help="Whose each series is, where that is not its id; or none."),
+    click.option("--strata", multiple=True, callback=_items, metavar="COLUMNS", help="Confounders to hold fixed."),
+    click.option("--channel", "-c", "channels", multiple=True, metavar="NAME", help="A channel to read, or all."),
+    click.option("--channel-column", metavar="COLUMN", help="The column that names each row's channel; or none."),
+    click.option("--step", metavar="STEP", help="Resample to this: 1h, 125Hz, or a number if the times have no unit."),
+    click.option("--labels", "labels_file", metavar="FILE", help="For a folder: its table, if not labels.csv in it."),
     click.option("--time-column", metavar="COLUMN", help="The times, in a table with one reading a row."),
     click.option("--value-column", metavar="COLUMN", help="The values, in a table with one reading a row."),
     decimal_option,

@@ -32,18 +32,24 @@ def submit_job(
     return request
 
 
-def wait_for_job(kafka: KafkaSettings, request: JobRequest, timeout: float | None) -> ShapeletResult:
+def wait_for_job(kafka: KafkaSettings, request: JobRequest, timeout: float | None) -> tuple[ShapeletResult, str | None]:
+    """The result, and the line that says how the daemon read the archive."""
+    account = None
     hint = threading.Timer(_PATIENCE_SECONDS, click.echo, [_UNANSWERED], {"err": True})
     hint.start()
     try:
         with progress_bar("Mining") as progress:
 
             def show(report: JobReport) -> None:
+                nonlocal account
                 hint.cancel()
                 if isinstance(report, JobProgress):
+                    if report.read and report.read != account:
+                        account = report.read
+                        click.echo(printable(report.read), err=True)
                     progress(report.done, 1)
 
-            return JobClient(kafka).wait(request, timeout, show)
+            return JobClient(kafka).wait(request, timeout, show), account
     except StreamsnipError as error:
         raise click.ClickException(printable(str(error))) from error  # A failure's words come from the topic.
     finally:
