@@ -5,9 +5,10 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from streamsnip.basics.settings import Duration, Settings, fold_names, lower_case
+from streamsnip.basics.settings import Duration, Settings, lower_case
 from streamsnip.messages import FASTEST_RATE, SLOWEST_RATE, Label, Name, Rate
 from streamsnip.stream.decoding import FASTEST_NUMERIC
+from streamsnip.stream.settings import InvalidValues, fold_channel_names, override_for
 
 TimeUnit = Annotated[Literal["s", "ms", "us", "ns"] | None, BeforeValidator(lower_case)]
 
@@ -36,9 +37,9 @@ class ChannelFacts(Settings):
 
 class _Feed(ChannelFacts):
     channels: dict[str, ChannelFacts] = Field(default_factory=dict)
-    """Rates and units by channel name, in any letter case."""
+    """Rates and units by channel name, in any letter case, with * and ? as wildcards."""
 
-    _fold_names = field_validator("channels", mode="before")(fold_names)
+    _fold_names = field_validator("channels", mode="before")(fold_channel_names)
 
     def rate_of(self, channel: str) -> float | None:
         return next(iter(self._rates_for(channel)), None)
@@ -55,10 +56,10 @@ class _Feed(ChannelFacts):
         return any(map(self.numeric_rate_of, ("", *self.channels)))
 
     def unit_of(self, channel: str) -> str | None:
-        return self.channels.get(channel.casefold(), self).unit or self.unit
+        return (override_for(self.channels, channel) or self).unit or self.unit
 
     def _rates_for(self, channel: str) -> list[float]:
-        return [rate for facts in (self.channels.get(channel.casefold(), self), self) if (rate := facts.own_rate)]
+        return [rate for facts in (override_for(self.channels, channel) or self, self) if (rate := facts.own_rate)]
 
 
 class ChunkFeed(Settings):
@@ -99,12 +100,6 @@ class FhirFeed(_Feed):
     """What names the source. Where there is no device, the record's key does."""
 
 
-def _as_list(given: object) -> object:
-    if isinstance(given, str):
-        return given.strip("[] ").split(",")
-    return given if isinstance(given, list | tuple) else [given]
-
-
 def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
@@ -114,7 +109,7 @@ def _zone(name: str) -> str:
 
 
 class _Counts(ChannelFacts):
-    invalid: Annotated[tuple[float, ...], BeforeValidator(_as_list)] = ()
+    invalid: InvalidValues = ()
     """Values that mean "no measurement", as they are sent, beside those that the sender names."""
 
 
@@ -130,12 +125,18 @@ class Hl7Feed(_Feed, _Counts):
     """HL7 version 2 results, ORU^R01."""
 
     channels: dict[str, Hl7Channel] = Field(default_factory=dict)  # type: ignore[assignment]
-    """By the name in OBX-3, in any letter case."""
+    """By the name in OBX-3, in any letter case, with * and ? as wildcards."""
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
     """The zone of times that have none."""
 
+    @model_validator(mode="after")
+    def _names_stay_apart(self) -> Self:
+        if shared := [pattern for pattern, own in self.channels.items() if own.name and set(pattern) & set("*?")]:
+            raise ValueError(f"channels.{shared[0]} has a name, which would make one stream of all that it matches")
+        return self
+
     def facts_of(self, channel: str) -> Hl7Channel:
-        own = self.channels.get(channel.casefold(), _UNLISTED)
+        own = override_for(self.channels, channel) or _UNLISTED
         if not (self.unit or self.invalid):
             return own
         return own.model_copy(update={"unit": own.unit or self.unit, "invalid": own.invalid + self.invalid})

@@ -74,7 +74,9 @@ def test_settings_supply_what_a_sender_leaves_out():
     pieces = decode(content, channels=channels, invalid="-999, -998")
     assert [facts(piece) for piece in pieces] == [("ECG", 300, "mV", [2, NAN, 4]), ("502", 50, None, [6])]
     assert pieces.refusal[1].startswith("segment 7: the waveform '503' states no rate")
-    assert not hasattr(decode(content, channels=channels | {503: {"ignore": True}}), "refusal")
+    assert not hasattr(decode(content, channels=channels | {"5*": {"ignore": True}}), "refusal")
+    with pytest.raises(ValidationError, match="one stream of all"):
+        decoder(channels={"5*": {"name": "ECG"}})
 
 
 def test_what_the_sender_states_comes_before_the_settings():
