@@ -1,5 +1,6 @@
 """A bed's history in the terms that views draw, and as text for the terminal."""
 
+import math
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from streamsnip.messages import SpanMessage
 from streamsnip.views.common.timing import Timing
-from streamsnip.views.common.traces import Span
+from streamsnip.views.common.traces import Span, longest_spans
 from streamsnip.views.common.wording import counted, printable
 from streamsnip.views.summary.account import Account, Excerpt, ShownPattern
 from streamsnip.views.summary.text import account_text
@@ -20,17 +21,22 @@ _MOST_EVENTS = 8
 
 
 def accounts_of(history: BedHistory) -> list[Account]:
-    return [_account(history, signal) for signal in history.signals]
+    return [_account(history, signal) for signal in _in_order(history)]
 
 
 def history_text(history: BedHistory) -> str:
     sections = []
-    for signal, account in zip(history.signals, accounts_of(history), strict=True):
+    for signal, account in zip(_in_order(history), accounts_of(history), strict=True):
         span = f"{moment_text(signal.start)} to {moment_text(signal.end)}, {account.timing.duration(account.stop)}"
         heading = f"{click.style(printable(account.title), bold=True)}\n{span}"
         lists = ("\n".join(map(printable, lines)) for lines in (_times(account), _events(signal)))
         sections.append("\n\n".join(filter(None, [heading, account_text(account), *lists])))
     return "\n\n\n".join([*sections, *map(printable, history.notes)])
+
+
+def _in_order(history: BedHistory) -> list[SignalHistory]:
+    """The present patient first, so that an earlier one is not read as them."""
+    return sorted(history.signals, key=lambda signal: not signal.current)
 
 
 def _account(history: BedHistory, signal: SignalHistory) -> Account:
@@ -69,7 +75,7 @@ def _account(history: BedHistory, signal: SignalHistory) -> Account:
         gaps=[gap for gap in gaps if gap[0] < gap[1]],
         excerpts=[excerpt(side.start, side.values) for side in sides],
         events=[(min(max(place(event.time), 0), stop), describe_event(event)) for event in signal.events],
-        notes=["Times are in UTC.", *(note for note in history.notes if note.startswith(f"{signal.channel}: "))],
+        notes=[note for note in history.notes if note.startswith(f"{signal.channel}: ")],
     )
 
 
@@ -82,17 +88,17 @@ def _title(history: BedHistory, signal: SignalHistory) -> str:
 
 def _times(account: Account) -> Iterator[str]:
     """When each pattern but the commonest held: its longest runs, in their order."""
-    timing = account.timing
-    left_out = len("2027-01-02 ") if account.stop <= 86_400 * (timing.rate or 0) else 0  # Within a day, the date.
     for pattern in account.patterns[1:]:
-        longest = sorted(sorted(pattern.spans, key=lambda span: span[0] - span[1])[:_MOST_TIMES])
-        runs = [f"{timing.place(start)[left_out:]} for {timing.duration(stop - start)}" for start, stop in longest]
+        longest = sorted(longest_spans(pattern.spans, _MOST_TIMES))
+        runs = [f"{account.place(start)} for {account.timing.duration(stop - start)}" for start, stop in longest]
         more = len(pattern.spans) - len(longest)
         yield f"{pattern.name} at {', '.join(runs)}" + (f", and {counted(more, 'shorter run')}" if more else "")
 
 
 def _events(signal: SignalHistory) -> Iterator[str]:
-    if (more := len(signal.events) - _MOST_EVENTS) > 0:
-        yield f"{counted(more, 'earlier event')} (--report and --json have them all), then:"
-    for event in signal.events[-_MOST_EVENTS:]:
+    """Interruptions first, and then the largest changes, as far as there is room; in their order."""
+    ranked = sorted(signal.events, key=lambda event: (event.change.size or 0) if event.change else math.inf)
+    for event in sorted(ranked[-_MOST_EVENTS:], key=lambda event: event.time):
         yield f"{moment_text(event.time)}  {describe_event(event)}"
+    if (more := len(ranked) - _MOST_EVENTS) > 0:
+        yield f"and {counted(more, 'more event')}, which --report and --json list"

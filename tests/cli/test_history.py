@@ -27,7 +27,7 @@ def test_a_shift_in_the_terminal_as_json_and_as_a_page(kafka_settings, history, 
 
     result = history("bed-4", "--since", "12h", "--report", str(tmp_path / "night.html"))
     assert result.exit_code == 0, result.output
-    earlier, present = result.stdout.split("\n\n\n")
+    present, earlier = result.stdout.split("\n\n\n")
     assert earlier.startswith("bed-4 ABP (session earlier), an earlier stay\n")
     shares = {line.split()[0]: word for line in present.splitlines() for word in line.split() if word.endswith("%")}
     assert shares == {"A": "85%", "B": "10%", "·": "5%"}

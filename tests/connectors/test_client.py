@@ -191,3 +191,14 @@ def test_feeds_that_open_while_transactions_go_on_see_unbroken_runs(current):
         stop.set()
         thread.join()
         producer.close()
+
+
+def test_a_login_from_before_the_current_topic_still_reads(secure_broker, caplog):
+    limited = secure_broker.scram_settings("limited")
+    admin = secure_broker.settings(topics=limited.topics)
+    ensure_topics(admin, ["snippets", "events", "current"])
+    publish(admin, summary(), current=True)
+    for topic in (limited.topics.snippets, limited.topics.events):
+        secure_broker.allow("limited", "TOPIC", topic, "READ")
+    assert Client(limited).latest().keys() == {("bed-1", "ABP")}
+    assert "so slow and silent streams may be left out" in caplog.text

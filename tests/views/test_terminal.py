@@ -3,6 +3,7 @@ import pytest
 
 from streamsnip.views.terminal.demo_board import Board
 from streamsnip.views.terminal.messages import render_event, render_stale, render_summary
+from streamsnip.views.terminal.printer import Printer
 from streamsnip.ward.stream_state import StreamState
 from tests.example_messages import START, event, patterned, summary
 
@@ -54,7 +55,7 @@ def test_a_name_past_z_has_a_mark_of_its_own_in_the_bar():
 def test_an_older_daemons_summary_shows_its_snippets_and_no_verdict():
     assert shown(summary()).splitlines() == [
         "2896-10-10 00:01:00Z  bed-1 ABP  1 min window, 2% missing",
-        "  snippets only: an older daemon sent this",
+        "  snippets only: this summary has no patterns",
         "  1  ▁█ ▃  75%  level 88 mmHg  range 40",
         "  2  ▁▁▁▁  25%  level 88 mmHg  range 0   flat",
         "  when    " + "1" * 45 + "2" * 15,
@@ -116,3 +117,28 @@ def test_the_board_shows_the_verdict_until_the_stream_falls_silent(capsys):
     assert rows[0].startswith("bed-1 ABP  A ▁█ ▃  70%")
     assert rows[0].endswith("C ▁▁▁▁  20%     75% 25%   CHANGED, 2% missing, 3% skipped, 5% other")
     assert [("CHANGED" in row, "SILENT" in row) for row in rows] == [(True, False), (False, True), (True, False)]
+
+
+def first_pattern(**fields):
+    return {"patterns": [patterned().patterns[0].model_dump() | fields]}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"rate": 0, "skipped": 7, "other": -1},
+        {"window": {"start": START, "end": START, "missing": 1}},
+        {"window": {"start": summary(minute=5).window.end, "end": START, "missing": 0}},
+        first_pattern(values=[], spans=[], coverage=0, name=""),
+        first_pattern(values=[None] * 9, snippet=99),
+        first_pattern(values=[1e308, -1e308] * 9, coverage=1e308),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_message_that_contradicts_itself_does_not_stop_tail(fields, capsys):
+    printer = Printer((), (), as_json=False)
+    for message in (patterned(**fields), patterned("bed-2")):
+        printer.show(message, state_of(message))
+    first, second = capsys.readouterr().out.split("\n\n")[:2]
+    assert "bed-1 ABP" in first
+    assert "CHANGED: C" in second

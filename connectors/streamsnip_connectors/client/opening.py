@@ -11,6 +11,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 
+from kafka.errors import AuthorizationError
+
 from streamsnip.messages import EventMessage, SummaryMessage
 from streamsnip.ward.staleness import SAME_SENDING
 from streamsnip_connectors.client.decoding import MessageDecoder
@@ -43,6 +45,8 @@ def open_current(settings: KafkaSettings) -> Reader | None:
     try:
         reader = Reader(settings, [settings.topics.current], "beginning", wait=True)
     except KafkaRefused as error:
+        if not isinstance(error.__cause__, AuthorizationError):
+            raise
         log.warning("%s; so slow and silent streams may be left out", error)
         return None
     if reader.caught_up:

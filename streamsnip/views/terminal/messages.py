@@ -39,13 +39,12 @@ def render_summary(state: StreamState, now: float) -> str:
     assert summary
     window = summary.window
     heading = f"{_heading(summary, window.end)}  {format_duration((window.end - window.start).total_seconds())} window"
-    if summary.patterns:
-        body = [*_pattern_rows(summary), _pattern_bar(summary), _latest(summary), "snippets", *_snippet_rows(summary)]
-    else:
-        heading += f", {percent(window.missing)} missing" if window.missing else ""
-        body = ["nothing could be analysed: too much data is missing"]
-        if summary.snippets:
-            body = ["snippets only: an older daemon sent this", *_snippet_rows(summary), _regime_bar(summary)]
+    if window.missing and not summary.patterns:
+        heading += f", {percent(window.missing)} missing"
+    try:
+        body = _body(summary)
+    except (ValueError, ArithmeticError):  # Anyone may write to a topic, and that must not stop the other streams.
+        body = ["this summary contradicts itself, and cannot be shown"]
     return "\n  ".join([heading + _stale_mark(state, now), *body]) + "\n"
 
 
@@ -94,6 +93,14 @@ def _stale_mark(state: StreamState, now: float) -> str:
         "unsound": "not to be trusted, since the bed's chunks come through two partitions",
     }
     return "  " + click.style(f"STALE: {why.get(status.condition, f'sent {age} ago')}", fg="red", bold=True)
+
+
+def _body(summary: SummaryMessage) -> list[str]:
+    if summary.patterns:
+        return [*_pattern_rows(summary), _pattern_bar(summary), _latest(summary), "snippets", *_snippet_rows(summary)]
+    if summary.snippets:
+        return ["snippets only: this summary has no patterns", *_snippet_rows(summary), _regime_bar(summary)]
+    return ["nothing could be analysed: too much data is missing"]
 
 
 def _pattern_rows(summary: SummaryMessage) -> list[str]:

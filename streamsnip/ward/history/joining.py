@@ -62,10 +62,10 @@ def join(parts: Sequence[WindowPart], current: bool) -> SignalHistory:
             for pattern in summary.patterns:
                 if spans := _clipped(pattern.spans, told):
                     own[pattern.name].append(_Sighting(pattern, spans, summary))
-        names = _names(own, known, (start, end))
+        names = _names(own, known)
         for name, sightings in own.items():
             known.setdefault(names[name], []).extend(sightings)
-        events[:0] = [_renamed(event, names) for event in _events_of(part)]
+        events += [_renamed(event, names) for event in _events_of(part)]
 
     held = {name: sum(_seconds(each.spans) for each in sightings) for name, sightings in known.items()}
     analysed = sum(held.values()) + _seconds(other)
@@ -79,13 +79,11 @@ def join(parts: Sequence[WindowPart], current: bool) -> SignalHistory:
         start=start,
         end=end,
         current=current,
-        patterns=[
-            _pattern(name, known[name], known[ranked[0]], held[name] / analysed, (start, end)) for name in ranked
-        ],
+        patterns=[_pattern(name, known[name], known[ranked[0]], held[name] / analysed) for name in ranked],
         other=_seconds(other) / analysed if other else 0.0,
         other_spans=_merged(other),
         unanalysed=max(0.0, round(1 - analysed / _seconds([(start, end)]), 9)),
-        events=events,
+        events=sorted(events, key=lambda event: event.time),
     )
 
 
@@ -123,13 +121,13 @@ def _events_of(part: WindowPart) -> list[EventMessage]:
     ]
 
 
-def _names(own: dict[str, list[_Sighting]], known: dict[str, list[_Sighting]], span: Span) -> dict[str, str]:
+def _names(own: dict[str, list[_Sighting]], known: dict[str, list[_Sighting]]) -> dict[str, str]:
     """What to call a window's patterns, given those of later windows. Two that it told apart stay apart."""
     if not (own and known):
         return {name: name for name in own}
     from streamsnip.snippets.patterns.likeness import unlikeness
 
-    examples, others = ({name: _example(each, span) for name, each in side.items()} for side in (own, known))
+    examples, others = ({name: _example(each) for name, each in side.items()} for side in (own, known))
     table = unlikeness(list(examples.values()), list(others.values()))
     pairs = [
         (apart, name, other)
@@ -160,9 +158,7 @@ def _renamed(event: EventMessage, names: dict[str, str]) -> EventMessage:
     return event.model_copy(update={"change": change.model_copy(update=sides)})
 
 
-def _pattern(
-    name: str, sightings: list[_Sighting], commonest: list[_Sighting], coverage: float, span: Span
-) -> PatternMessage:
+def _pattern(name: str, sightings: list[_Sighting], commonest: list[_Sighting], coverage: float) -> PatternMessage:
     facts = {
         "name": name,
         "coverage": coverage,
@@ -173,12 +169,16 @@ def _pattern(
         "differs_in": _differences(sightings, commonest),
         "snippet": None,
     }
-    return _example(sightings, span).model_copy(update=facts)
+    return _example(sightings).model_copy(update=facts)
 
 
-def _example(sightings: list[_Sighting], span: Span) -> PatternMessage:
-    """From the summary in which the pattern held longest, and from within the span if any is."""
-    return max(sightings, key=lambda each: (span[0] <= each.pattern.start < span[1], _seconds(each.spans))).pattern
+def _example(sightings: list[_Sighting]) -> PatternMessage:
+    """From the summary in which the pattern held longest; if it can be, one that lies in the time told by it."""
+
+    def merit(each: _Sighting) -> tuple[bool, float]:
+        return any(start <= each.pattern.start < end for start, end in each.spans), _seconds(each.spans)
+
+    return max(sightings, key=merit).pattern
 
 
 def _median(sightings: list[_Sighting], measure: str) -> float:

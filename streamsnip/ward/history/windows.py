@@ -4,6 +4,7 @@ A stream may be absent for hours between two windows, while its partition fills 
 each window closed, so that none of that has to be read.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -59,53 +60,53 @@ class _Life:
         return ended + splits[:1]
 
 
+@dataclass(frozen=True)
+class _Moment:
+    """Ties a signal time to how long ago that was, counted in the signal's own seconds."""
+
+    signal_time: float
+    ago: float
+
+    def age_of(self, earlier: float) -> float:
+        """At least how long ago an earlier window's time was."""
+        pause = self.signal_time - earlier
+        return self.ago + (pause if 0 < pause < _LONGEST_PAUSE else 0.0)
+
+    def signal_time_of(self, when: When) -> float:
+        return self.signal_time + self.ago - when.total_seconds() if isinstance(when, timedelta) else when.timestamp()
+
+
 def window_parts(
     archive: Archive, stream: StreamName, newest_sent: float | None, since: When, until: When, now: float
 ) -> Iterator[WindowPart]:
     """Newest first. `newest_sent` is when the open window's last summary was sent, if there is one."""
     newest = None if newest_sent is None else _newest(archive, stream, newest_sent)
     floor = _floor(since, newest, now)
+    longest_ago = since.total_seconds() if isinstance(since, timedelta) else math.inf
     seen: set[object] = set()
-    look_back = _LOOK_BACK
-    later: tuple[float, float] | None = None  # When the next window opened, in signal time and in seconds ago.
-
-    def ago(signal_time: float) -> float:
-        """At least how long before now, going by the windows that came after it."""
-        if later is None:
-            return 0.0
-        return later[1] + (pause if 0 < (pause := later[0] - signal_time) < _LONGEST_PAUSE else 0.0)
-
+    look_back, next_opening = _LOOK_BACK, _Moment(math.inf, 0.0)
     for life in reversed(_lives(archive, stream, floor)):
-        if life.closing and isinstance(since, timedelta) and ago(life.closing.message.time.timestamp()) >= _of(since):
+        if life.closing and next_opening.age_of(life.closing.message.time.timestamp()) >= longest_ago:
             return
         last = None if life.closing else newest
         for stop in life.stops():
             last = last or _last_before(archive, stream, stop, max(life.began, stop - look_back), seen)
         if last is None:
             continue
+        ending = _Moment(last.end, max(now - last.sent_at, next_opening.age_of(last.end)))
+        start, end = max(ending.signal_time_of(since), last.opened), min(ending.signal_time_of(until), last.end)
+        found = covering(archive, stream, last, start, end, floor) if start < end and last.message.window.opened else ()
+        summaries = [each for each in found if each.start < end and each.end > start]
+        yield WindowPart(start, end, summaries, last, [event.message for event in life.events], last is newest)
         seen.add(last.window)
         look_back = max(look_back, 3 * (last.message.next_due.timestamp() - last.end))
-        now_then = last.end + max(now - last.sent_at, ago(last.end))
-        start, end = (
-            now_then - _of(when) if isinstance(when, timedelta) else when.timestamp() for when in (since, until)
-        )
-        start, end = max(start, last.opened), min(end, last.end)
-        summaries = []
-        if start < end and last.message.window.opened:
-            summaries = [each for each in covering(archive, stream, last, start, end, floor) if each.start < end]
-        events = [event.message for event in life.events]
-        yield WindowPart(start, end, summaries, last, events, last is newest and not life.closing)
-        later = last.opened, now_then - last.opened
-
-
-def _of(span: timedelta) -> float:
-    return span.total_seconds()
+        next_opening = _Moment(last.opened, ending.ago + last.end - last.opened)
 
 
 def _floor(since: When, newest: SentSummary | None, now: float) -> float:
     """A send time before which nothing of the span was sent."""
     if isinstance(since, timedelta):
-        return now - _of(since) - _SLACK
+        return now - since.total_seconds() - _SLACK
     return since.timestamp() - _SLACK if newest and follows_the_clock(newest.end, newest.sent_at) else 0.0
 
 
