@@ -1,6 +1,10 @@
 """One bed in two partitions, on a real broker. `test_whereabouts` has the finer cases."""
 
+import itertools
+import json
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.reader import Reader
@@ -9,7 +13,7 @@ from testbed.broker.helpers import send
 from testbed.programs import program
 from testbed.ward import SMALL, chunks
 
-STREAMS = SMALL | {"silent_after": "20s"}
+STREAMS = SMALL | {"silent_after": "1h"}
 
 
 def test_a_bed_split_across_instances_is_reported_and_withheld_until_it_is_whole(ward, launch):
@@ -19,26 +23,33 @@ def test_a_bed_split_across_instances_is_reported_and_withheld_until_it_is_whole
     ward.feed(range(10), daemons[0], STREAMS, beds=1)
     key = Kind.SUMMARY, b"bed-0/ABP"
 
-    def alternate(seconds):
-        for second in seconds:
-            ward.send(chunks(1, [second]), partition=second // 4 % 2, flush=False)
-        ward.reconnect()
+    mended = threading.Event()
 
-    alternate(range(10, 30))
-    daemons[0].wait_for(lambda: ward.events("kind") == [("split",)] * 2)
-    assert ward.current() == {}
-    for daemon in daemons:
-        daemon.wait_for(lambda daemon=daemon: daemon.metric("streamsnip_split_streams") == 1)
-        assert "same partitioner" in daemon.output()
-    before = len(ward.read_to_the_end()[key])
-    alternate(range(30, 100))
-    ward.send(chunks(1, [100]))
+    def produce():
+        """By turns to both partitions, for as long as the test takes to look."""
+        for second in itertools.count(10):
+            ward.send(chunks(1, [second]), partition=second // 4 % 2)
+            if mended.wait(0.05):
+                return second + 1
+
+    with ThreadPoolExecutor() as pool:
+        producer = pool.submit(produce)
+        try:
+            daemons[0].wait_for(lambda: ward.events("kind") == [("split",)] * 2)
+            assert ward.current() == {}
+            for daemon in daemons:
+                daemon.wait_for(lambda daemon=daemon: daemon.metric("streamsnip_split_streams") == 1)
+                assert "same partitioner" in daemon.output()
+            before, sent = len(ward.read_to_the_end()[key]), len(ward.sent)
+            daemons[0].wait_for(lambda: len(ward.sent) > sent + 40)
+        finally:
+            mended.set()
 
     daemons[0].wait_for(lambda: ("moved",) in ward.events("reason"))
-    assert len(ward.published[key]) == before
     daemons[0].wait_for(lambda: sum(daemon.metric("streamsnip_split_streams") for daemon in daemons) == 0)
-    ward.send(chunks(1, range(101, 160)))
-    daemons[0].wait_for(lambda: (now := ward.current()) and b'"missing":0.0' in now[b"bed-0/ABP"])
+    assert len(ward.read_to_the_end()[key]) == before
+    ward.send(chunks(1, range(producer.result(), producer.result() + 60)))
+    daemons[0].wait_for(lambda: (now := ward.current()) and json.loads(now[key[1]])["window"]["missing"] == 0)
 
 
 def test_librdkafka_agrees_with_java_only_when_given_the_documented_partitioner(broker):
