@@ -56,7 +56,7 @@ class Message(BaseModel):
 
 def tidy_name(name: str) -> str:
     """Padding, and the way in which an accent is encoded, cannot be seen and so must not tell two names apart."""
-    return unicodedata.normalize("NFC", name.strip())
+    return name.strip() if name.isascii() else unicodedata.normalize("NFC", name.strip())
 
 
 def stream_key(source: str, channel: str) -> bytes:

@@ -172,10 +172,8 @@ class PartitionStreams:
         if current:
             return [arrival]
         self._pending.sources[source] = None
-        if closed:
-            sessions.hold(arrival)
-            if not sessions.has_stayed(self._settings.reorder):
-                return []
+        if closed and not sessions.hold(arrival, self._settings.reorder):
+            return []
         arrivals = sessions.take_held() or [arrival]
         for presence in source.in_order():
             self._remove(presence, "new_session")
@@ -184,7 +182,7 @@ class PartitionStreams:
 
     def _conceal(self, source: Source, piece: Piece) -> None:
         """State that was stored while patients' references were published keeps its windows."""
-        source.sessions.conceal(piece)
+        source.sessions.conceal()
         self._pending.sources[source] = None
         for presence in source.in_order():
             if presence.last.session == piece.session:

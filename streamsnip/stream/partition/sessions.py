@@ -11,6 +11,8 @@ After a discharge, having no session counts as a closed one too.
 """
 
 import hashlib
+from collections import defaultdict
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 from pydantic_core import to_json
@@ -23,6 +25,7 @@ from streamsnip.stream.timeline.placing import HELD_BYTES, WITNESSES
 from streamsnip.stream.times import SECOND, Micros
 
 _REMEMBERED = 200
+_DIGEST = "patient:"
 _LATE_WITHOUT_SESSION = 300 * SECOND  # Any earlier, and it is rather the next device, whose clock is behind.
 
 
@@ -40,12 +43,35 @@ class _Facts(BaseModel):
     """For each held chunk: its channel, whether it names a patient, and the number of its original record."""
 
 
+@dataclass
+class _Returning:
+    """The held chunks of a closed session."""
+
+    arrivals: list[Arrival] = field(default_factory=list)
+    records: dict[Name, bytes] = field(default_factory=dict)
+    spans: defaultdict[str, dict[int, int]] = field(default_factory=lambda: defaultdict(dict))
+    """By channel and start, so that a repeat counts once."""
+    nbytes: int = 0
+    original: int = 0
+    """The number of the newest original record, which all the pieces of one message share."""
+
+    def add(self, arrival: Arrival) -> None:
+        number, piece = len(self.arrivals), arrival.piece
+        self.records[Part.HELD, number] = arrival.packed_piece()
+        if number and arrival.inbound == self.arrivals[-1].inbound:
+            self.nbytes += OVERHEAD + piece.values.nbytes
+        else:
+            self.nbytes += arrival.nbytes
+            self.original, self.records[Part.ORIGINAL, number] = number, arrival.packed_original()
+        self.spans[piece.channel][piece.start] = piece.end - piece.start
+        self.arrivals.append(arrival)
+
+
 class Sessions:
     def __init__(self, source: str) -> None:
         self._source = source
         self._facts = _Facts()
-        self._returning: list[Arrival] = []
-        self._held: dict[Name, bytes] = {}
+        self._returning = _Returning()
         self._stored: dict[Name, bytes] = {}
 
     @property
@@ -56,10 +82,6 @@ class Sessions:
     def discharge_sent(self) -> int | None:
         """When the discharge was sent, if no session has begun since."""
         return self._facts.discharged[1] if self._facts.discharged else None
-
-    @property
-    def holding(self) -> bool:
-        return bool(self._returning)
 
     def is_current(self, piece: Piece) -> bool:
         return not self._facts.discharged and (piece.session is None or _identity(piece) == self._facts.current)
@@ -83,41 +105,38 @@ class Sessions:
 
     def opposes(self, piece: Piece) -> bool:
         """Whether the piece shows that the held chunks' session has not come back to stay."""
-        return self.holding and piece.session not in (None, self._returning[0].piece.session)
+        held = self._returning.arrivals
+        return bool(held) and piece.session not in (None, held[0].piece.session)
 
-    def hold(self, arrival: Arrival) -> None:
-        number, piece, facts = len(self._returning), arrival.piece, self._facts
-        self._held[Part.HELD, number] = arrival.packed_piece()
-        if number and arrival.inbound == self._returning[-1].inbound:
-            original = facts.returning[-1][2]
-        else:
-            original, self._held[Part.ORIGINAL, number] = number, arrival.packed_original()
-        self._returning.append(arrival)
-        facts.returning.append((piece.channel, piece.names_patient, original))
-
-    def has_stayed(self, seconds: float) -> bool:
-        """Whether the newest held chunk's channel has sent enough signal, or no more can be held."""
-        channel = self._returning[-1].piece.channel
-        spans = {a.piece.start: a.piece.end - a.piece.start for a in self._returning if a.piece.channel == channel}
-        size = sum(map(len, self._held.values())) + sum(OVERHEAD + a.piece.values.nbytes for a in self._returning)
-        return size > HELD_BYTES or (len(spans) >= WITNESSES and sum(spans.values()) >= seconds * SECOND)
+    def hold(self, arrival: Arrival, seconds: float) -> bool:
+        """Returns whether the session has stayed: one channel has that many seconds held, or no more fits."""
+        returning, piece = self._returning, arrival.piece
+        returning.add(arrival)
+        self._facts.returning.append((piece.channel, piece.names_patient, returning.original))
+        spans = returning.spans[piece.channel]
+        return returning.nbytes > HELD_BYTES or (len(spans) >= WITNESSES and sum(spans.values()) >= seconds * SECOND)
 
     def take_held(self) -> list[Arrival]:
-        held, self._returning, self._held, self._facts.returning = self._returning, [], {}, []
+        held, self._returning, self._facts.returning = self._returning.arrivals, _Returning(), []
         return held
 
     def begin(self, piece: Piece) -> None:
-        before = self.published
+        facts, before = self._facts, self._facts.opaque
         self._close_current()
-        facts = self._facts
         facts.closed = [name for name in facts.closed if name not in (piece.session, _identity(piece))]
-        facts.current, facts.began, facts.discharged = _identity(piece), piece.start, None
+        facts.current, facts.began, facts.discharged = piece.session, piece.start, None
         if piece.names_patient and piece.session:
-            facts.opaque = self._opaque(before)
+            self.conceal(before)
 
-    def conceal(self, piece: Piece) -> None:
-        """Go on with the session that `exposes` the piece's patient, under an opaque name."""
-        self._facts.current, self._facts.opaque = _identity(piece), self._opaque(None)
+    def conceal(self, before: str | None = None) -> None:
+        """The sessions are patients' references: keep only digests of them, and publish an opaque name.
+
+        That name is made only of what is published anyway, so no guess at the patient can be checked against it.
+        """
+        facts = self._facts
+        facts.current = facts.current and _digest(facts.current)
+        facts.closed = [name if name.startswith(_DIGEST) else _digest(name) for name in facts.closed]
+        facts.opaque = hashlib.blake2b(to_json([self._source, facts.began, before]), digest_size=8).hexdigest()
 
     def discharge(self, newest: int, sent: int) -> None:
         self._close_current()
@@ -130,7 +149,7 @@ class Sessions:
         """The records that bring the changelog up to date."""
         facts, stored = self._facts, self._stored
         known = facts.current or facts.closed or facts.discharged
-        self._stored = records = ({SESSIONS: pack(facts)} if known else {}) | self._held
+        self._stored = records = ({SESSIONS: pack(facts)} if known else {}) | self._returning.records
         changed = [name for name in stored | records if records.get(name) != stored.get(name)]
         return [source_record(self._source, name, records.get(name)) for name in changed]
 
@@ -138,23 +157,19 @@ class Sessions:
         """If this raises, the source has no session, and `changed_state` deletes the records."""
         self._stored = records
         facts = _Facts.model_validate(unpack(records[SESSIONS])[0])
-        returning = []
+        returning = _Returning()
         for number, (channel, names_patient, original) in enumerate(facts.returning):
             packed = records[Part.HELD, number], records[Part.ORIGINAL, original]
-            returning.append(Arrival.restore(self._source, channel, 0, *packed))
-            returning[-1].piece.names_patient = names_patient
+            arrival = Arrival.restore(self._source, channel, 0, *packed)
+            arrival.piece.names_patient = names_patient
+            returning.add(arrival)
         self._facts, self._returning = facts, returning
-        self._held = {name: value for name, value in records.items() if name != SESSIONS and returning}
 
     def _close_current(self) -> None:
         facts = self._facts
         if facts.current is not None:
             facts.closed = [*facts.closed, facts.current][-_REMEMBERED:]
         facts.current = facts.opaque = None
-
-    def _opaque(self, before: str | None) -> str:
-        """Made only of what is published anyway, so that no guess at the patient can be checked against it."""
-        return hashlib.blake2b(to_json([self._source, self._facts.began, before]), digest_size=8).hexdigest()
 
 
 def _identity(piece: Piece) -> str | None:
@@ -163,4 +178,4 @@ def _identity(piece: Piece) -> str | None:
 
 
 def _digest(reference: str) -> str:
-    return "patient:" + hashlib.blake2b(reference.encode(errors="replace"), digest_size=12).hexdigest()
+    return _DIGEST + hashlib.blake2b(reference.encode(errors="replace"), digest_size=12).hexdigest()
