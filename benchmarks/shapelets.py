@@ -110,12 +110,27 @@ def icu_stays(quick: bool) -> Iterator[Figure]:
     yield Figure(f"{name}, peak memory", f"{peak / 1e6:.0f} MB", "< 1,000 MB", peak < 1e9)
 
 
+def distances(count: int, points: int, length: int, judged: bool) -> Iterator[Figure]:
+    series, labels = cohort(count, points)
+
+    def seconds(distance: str) -> float:
+        return cpu_seconds(lambda: mine_shapelets(series, labels, length, distance=distance, threads=1), repeats=5)
+
+    raw = seconds("raw")
+    for distance in ("centred", "z-normalised"):
+        share = raw / seconds(distance)
+        name = f"Shapelets, {count} × {points}, length {length}, {distance}"
+        yield Figure(name, f"{share:.2f} of the raw distance's speed", "≥ 0.5", share >= 0.5 if judged else None)
+
+
 def figures(peer: Path | None, quick: bool) -> Iterator[Figure]:
     mine_shapelets(*cohort(20, 20), 10)  # Compiles, for the child process too.
     yield from icu_stays(quick)  # First: on Linux a child's peak memory starts from this process's.
     count, points = (60, 30) if quick else (300, 100)
     yield from compared(peer, count, points, range(10, 11), None if quick else 100)
     yield from compared(peer, count, points, range(8, 13), None if quick else 150)
+    for length in (10, points // 2):
+        yield from distances(count, points, length, judged=not quick)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ class ShapeletTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     more than two classes, each is mined against the rest at its share of `alpha`. If nothing is significant there are
     no features, and a warning says so.
 
-    After `fit`, `results_` holds each search's result with its leaders only, and `shapelets_` the shapelet of each feature.
+    After `fit`, `results_` holds each search's result, with its leaders only, and `shapelets_` the features' shapelets.
     """
 
     def __init__(

@@ -87,7 +87,7 @@ def test_the_report_in_a_browser(page, tmp_path):
     assert f"within {(best.threshold / 6) ** 0.5:.3g} of it, in the signal’s own units" in words
     # 20.5 · 25.5 / 0.5², and Woolf's interval on those cells.
     high = 2091 * np.exp(stats.norm.ppf(0.975) * (1 / 20.5 + 1 / 25.5 + 4) ** 0.5)
-    assert f"Odds ratio 2,091 (95% interval 40 to {high:,.0f})" in words
+    assert f"Odds ratio 2,091 (95% interval 39.7 to {high:,.0f})" in words
     assert not {"Marks", "Copies", "δ"} & set(page.locator("main").inner_text().split())
 
 

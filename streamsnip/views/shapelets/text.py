@@ -38,7 +38,7 @@ def held_out_adjusted_text(test: HeldOut) -> str:
 
 
 def interval_text(interval: tuple[float, float]) -> str:
-    return f"{number(interval[0], 2)} to {number(interval[1], 2)}"
+    return f"{number(interval[0])} to {number(interval[1])}"
 
 
 def odds_text(ratio: float, interval: tuple[float, float]) -> str:
@@ -64,7 +64,7 @@ def value_range(shapelet: Shapelet) -> str:
 
 def threshold_text(result: ShapeletResult, shapelet: Shapelet) -> str:
     """What it takes to hold the shapelet."""
-    within = f"A series holds it if some stretch is within {number(shapelet.tolerance)}"
+    within = f"A series holds it if some stretch is typically within {number(shapelet.tolerance)}"
     if result.parameters.distance == "z-normalised":
         correlation = 1 - shapelet.threshold / (2 * shapelet.length)
         means = f", which is a correlation of {correlation:.4g} or more" * bool(shapelet.values.std())

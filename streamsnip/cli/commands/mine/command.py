@@ -165,7 +165,8 @@ def _show(result: "ShapeletResult", account: str | None, outputs: Outputs, archi
     if outputs.report:
         from streamsnip.views.shapelets.report import write_report
 
-        write_report(outputs.report, result, Path(archive).resolve().name, outputs.top, account)
+        title = Path(archive).resolve().name  # A page is passed on, so it names no folders.
+        write_report(outputs.report, result, title, outputs.top, account and account.replace(archive, title, 1))
     if outputs.plot:
         from streamsnip.views.common.figures import save_figure
 
