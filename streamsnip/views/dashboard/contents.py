@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from streamsnip.messages import EventMessage, ExampleMessage, PatternMessage, SpanMessage, SummaryMessage
+from streamsnip.stream.decoding import FASTEST_NUMERIC
 from streamsnip.views.common.traces import thinned, value_span
-from streamsnip.views.common.wording import number, percent, percents, shares_of_whole
+from streamsnip.views.common.wording import flatness, number, percent, percents, shares_of_whole
 from streamsnip.views.dashboard.scale import Scale
 from streamsnip.ward.history.results import SignalHistory
-from streamsnip.ward.stream_state import StreamState
+from streamsnip.ward.stream_state import EVENTS_KEPT, StreamState
 
 _TILE_COLUMNS, _DETAIL_COLUMNS = 130, 600
 
@@ -79,6 +80,7 @@ def _signal(state: StreamState, scale: Scale, columns: int) -> Json:
         "account": _account(
             window.start, window.end, patterns, summary.other, summary.other_spans, summary.skipped + window.missing
         ),
+        "eventsDropped": len(state.events) >= EVENTS_KEPT,
         "changes": [time.timestamp() for time in changes],
         "usual": commonest and _pattern_example(commonest, summary.rate, columns),
         "latest": _latest(summary, columns),
@@ -104,11 +106,13 @@ def _latest(summary: SummaryMessage, columns: int) -> Json | None:
     if (latest := summary.latest) is None:
         return None
     example = _example(latest.values, latest.step / summary.rate, None, latest.level, latest.range, columns)
+    in_flat_pattern = any(each.flat for each in summary.patterns if each.name == latest.pattern)
     return example | {
         "name": latest.pattern,
         "state": latest.state,
         "since": latest.since and latest.since.timestamp(),
-        "flat": latest.flat or any(each.flat for each in summary.patterns if each.name == latest.pattern),
+        "flat": _flatness(latest.flat or in_flat_pattern, latest.range, summary.rate),
+        "inFlatPattern": in_flat_pattern,
     }
 
 
@@ -145,7 +149,13 @@ def _examples(patterns: Sequence[PatternMessage], rate: float) -> list[Json]:
 
 def _pattern_example(pattern: PatternMessage, rate: float, columns: int) -> Json:
     example = _example(pattern.values, pattern.step / rate, pattern.start, pattern.level, pattern.range, columns)
-    return example | {"name": pattern.name, "flat": pattern.flat, "differsIn": pattern.differs_in}
+    flat = _flatness(pattern.flat, pattern.range, rate)
+    return example | {"name": pattern.name, "flat": flat, "differsIn": pattern.differs_in}
+
+
+def _flatness(flat: bool, value_range: float, rate: float) -> str:
+    """The words are for waveforms. Of a steady SpO2 or heart rate they would be false news."""
+    return flatness(flat, value_range).removeprefix("a ").capitalize() if rate > FASTEST_NUMERIC else ""
 
 
 def _event(event: EventMessage) -> Json:
@@ -172,17 +182,20 @@ def _example(
         raise ValueError("an example's samples must follow one another")
     values = np.array(samples, dtype=np.float64)
     low, high = value_span([values], at_least=size)
-    decimals = 2 - math.floor(math.log10(high - low))
-    drawn = thinned(values, columns)[1].round(decimals + 1)
+    drawn = thinned(values, columns)[1].round(3 - math.floor(math.log10(high - low)))
     return {
         "start": start and start.timestamp(),
         "step": step * len(values) / len(drawn) if samples else step,
         "values": [None if math.isnan(value) else value for value in drawn.tolist()],
-        "level": _as_precise(level, decimals),
-        "range": _as_precise(size, decimals),
+        **_measures(level, size),
     }
 
 
-def _as_precise(value: float, decimals: int) -> str:
-    """To the precision that the example's axis can show."""
-    return f"{value:z,.{max(0, decimals)}f}" if decimals <= 6 and abs(value) < 1e9 else number(value)
+def _measures(level: float, size: float) -> Json:
+    """Both to one precision: three digits of the greater, and at least two of the range."""
+    digits = [(3, max(abs(level), size)), (2, size)]
+    decimals = max([0, *(count - 1 - math.floor(math.log10(value)) for count, value in digits if value > 0)])
+    return {
+        name: f"{value:z,.{decimals}f}" if decimals <= 6 and abs(value) < 1e9 else number(value)
+        for name, value in (("level", level), ("range", size))
+    }

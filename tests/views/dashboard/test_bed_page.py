@@ -48,8 +48,8 @@ def test_a_change_in_two_signals_lines_up_though_one_began_later(page, ward, add
     assert places[0][1:] == pytest.approx([0.75, 0.75], abs=0.002)
     expect(page.locator("#lanes .time-axis")).to_have_count(1)
     now = page.locator("#now .card").first
-    expect(now.locator("figcaption")).to_have_text(["mmHgUsualA", "mmHgLatestB"])
-    expect(now.locator(".measures b")).to_have_text(["100.0", "40.0", "50.0", "20.0"])
+    expect(now.locator("figcaption")).to_have_text(["mmHgUsual beforeA", "mmHgLatestB"])
+    expect(now.locator(".measures b")).to_have_text(["100", "40", "50.0", "20.0"])
 
 
 def test_a_stretch_and_a_change_open_large_with_before_after_and_axes(page, ward, address):
@@ -72,6 +72,15 @@ def test_a_stretch_and_a_change_open_large_with_before_after_and_axes(page, ward
     page.keyboard.press("ArrowRight")
     expect(close_up.locator("h2")).to_have_text("ABP: Gap")
     expect(close_up.locator(".note").last).to_contain_text("the same pattern, as recorded at")
+
+
+def test_a_stretch_shows_its_own_samples_where_a_change_kept_some(page, ward, address):
+    ward.add(told(runs=(("A", 0, 10), ("B", 10, 20), ("A", 20, 45), ("B", 45, 60))))
+    ward.add(change(minute=45))
+    page.goto(address + BED)
+    expect(page.locator("button.event")).to_be_visible()
+    click_band(page, "ABP", 0.9)
+    expect(page.locator(".subject .note")).to_have_text("recorded at 2896-10-10 00:45:00")
 
 
 def test_it_looks_back_through_24_hours_and_marks_what_came_before_the_time_shown(page, ward, address, clock):
@@ -179,6 +188,20 @@ def test_on_a_phone_nothing_spills_and_a_summary_moves_neither_scroll_nor_focus(
     expect(pattern).to_contain_text("50%")
     expect(pattern).to_be_focused()
     assert page.evaluate("bed.scrollTop") == scroll > 0
+
+
+def test_on_paper_the_whole_view_is_dark_on_white_and_dated(page, ward, address, browser):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("only Chromium can be told to lay a page out for print")
+    ward.add(told(runs=FALLEN))
+    page.set_viewport_size({"width": 718, "height": 400})
+    page.goto(address + BED)
+    page.emulate_media(media="print")
+    expect(page.locator("#date")).to_be_visible()
+    expect(page.locator(".snippets figure")).to_have_count(2)
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+    assert page.evaluate(SPILLS) == []
+    assert page.evaluate("bed.scrollHeight - bed.clientHeight") <= 1
 
 
 def test_real_summaries_lead_with_patterns_beside_snippets_in_a_nurses_words(page, ward, address):

@@ -67,6 +67,12 @@ def test_with_no_history_the_unit_sets_the_axis(ward, channel, flat):
     assert (height(shown) < 0.08) == flat
 
 
+@pytest.mark.parametrize(("rate", "size", "words"), [(125, 0, "Flat line"), (125, 0.1, "Nearly flat"), (1 / 60, 0, "")])
+def test_only_a_waveform_that_is_exactly_flat_is_called_a_flat_line(ward, rate, size, words):
+    latest = patterned().latest.model_dump() | {"range": size, "flat": not size}
+    assert signal_after(ward, [patterned(rate=rate, latest=latest)])["latest"]["flat"] == words
+
+
 def broken_pattern(**fields):
     return {"patterns": [patterned().patterns[0].model_dump() | fields]}
 

@@ -39,8 +39,9 @@ def test_a_tile_is_a_bed_and_those_that_changed_come_first(page, ward, address):
     expect(beds(page)).to_have_text(["bed-10", "bed-2", "bed-3"])
     tile = page.locator(".tile").first
     expect(tile).to_be_focused()
-    expect(tile.locator(".status")).to_have_text([re.compile("Unchanged for 1 h"), re.compile("Changed 1[56] min ago")])
+    expect(tile.locator(".status")).to_have_text(["Unchanged", re.compile("Changed 1[56] min ago")])
     expect(tile.locator(".share")).to_have_text(["A100%", "A75%", "B25%"])
+    expect(tile.locator(".lag")).to_have_text("Signal of 2896-10-10")
     expect(tile.locator(".mark")).to_have_count(1)
     widths = tile.locator(".band path").evaluate_all("(paths) => paths.map((path) => path.getBBox().width)")
     assert sorted(widths) == [250, 750, 1000]
@@ -86,11 +87,21 @@ def test_each_state_has_its_words_and_can_be_picked_out(page, ward, address, clo
     expect(page.locator(".tile .badge")).to_have_text([*words, "Not updated"])
     expect(page.locator(".tile .status").last).to_have_text("Not updated for 7 min")
     counts = ["9 all", "1 flat", "1 changed", "1 unreliable", "3 not live", "2 not judged", "1 unchanged"]
-    expect(page.locator("#counts a")).to_have_text(counts)
+    expect(page.locator("#counts a:visible")).to_have_text(counts)
     expect(page.locator("[data-state=unsound] .drawn")).to_have_css("filter", "grayscale(1)")
     expect(page.locator(".tile").nth(7).locator(".band path")).to_have_count(2)
     page.click("#counts [data-state=stale]")
     expect(beds(page)).to_have_text(["5", "7", "9"])
+
+
+def test_an_empty_bed_comes_last_and_a_line_taken_out_does_not_mark_its_bed(page, ward, address):
+    for source, channel in ("bed-1", "ABP"), ("bed-2", "ABP"), ("bed-2", "ECG"):
+        ward.add(told(source, channel))
+    for source, reason in ("bed-1", "discharged"), ("bed-2", "expired"):
+        ward.add(event(source, minute=60, kind="window_closed", reason=reason))
+    page.goto(address)
+    expect(page.locator(".tile > header")).to_have_text(["bed-2Unchanged", "bed-1Discharged"])
+    expect(page.locator(".tile").last.locator(".trace")).to_have_count(0)
 
 
 def test_the_address_picks_beds_by_their_whole_names(page, ward, address):
@@ -139,7 +150,7 @@ def test_a_tile_goes_stale_by_the_servers_clock_and_revives_saying_how_far_behin
     clock.now = at(81).timestamp()
     expect(page.locator(".tile")).to_have_attribute("data-state", "stale")
     ward.add(told(runs=(("A", 1, 61),)))
-    expect(page.locator(".tile .behind")).to_have_text("20 min behind")
+    expect(page.locator(".tile .lag")).to_have_text("20 min behind")
 
 
 def test_it_says_when_it_is_cut_off_goes_stale_alone_and_reconnects(page, ward, clock):

@@ -9,7 +9,7 @@ import { box, html, svg } from "./dom.js";
 const SIDE = 1000;
 const PICKING_PIXELS = 6;
 // How many letters fit across the narrowest plot at which charts.css shows each set of ticks.
-const TICK_SETS = { few: 32, some: 64, many: 132 };
+const TICK_SETS = { fewest: 16, few: 32, some: 64, many: 132 };
 
 const share = (time, { start, end }) => (time - start) / (end - start);
 const inPercent = (part) => `${(100 * part).toFixed(3)}%`;
@@ -167,7 +167,7 @@ function fittingTicks(clock, view, letters) {
   return choices.find(fit) ?? fewest.filter((_, index) => index === 0 || index === fewest.length - 1);
 }
 
-/** Ticks by `clock`, from axes.js. There are three sets, and the style sheet shows the one that fits. */
+/** Ticks by `clock`, from axes.js. There are several sets, and the style sheet shows the one that fits. */
 export function timeAxis({ start, end, clock = elapsed }) {
   const sets = Object.entries(TICK_SETS).map(([name, letters]) => {
     const ticks = end > start ? fittingTicks(clock, { start, end }, letters) : [];

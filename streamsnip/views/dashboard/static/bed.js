@@ -4,9 +4,9 @@ import { duration } from "./axes.js";
 import { closeCloseUp, openStretch } from "./close-up.js";
 import { box, byId, html, setText, text } from "./dom.js";
 import { absentFigure, chip, colouring, figure, redraw, sharedSpan, showStatus, stretchesOf } from "./parts.js";
-import { isLive, mostPressing, statusOf } from "./status.js";
+import { isLive, mostPressing, statusOf, usualCaption } from "./status.js";
 import { eventList, lanesOnOneAxis } from "./timeline.js";
-import { eventName, listed, moment, roughly, technicalNote } from "./words.js";
+import { eventName, lagNote, listed, moment, roughly, technicalNote } from "./words.js";
 
 let drawn = [];
 
@@ -21,10 +21,10 @@ export function drawBed(source, signals, past, seconds, now) {
   const charted = lanes.filter(({ account }) => account);
   const end = Math.max(...charted.map(({ account }) => account.end));
   const view = charted.length ? { start: Math.max(end - seconds, Math.min(...charted.map(({ account }) => account.start))), end } : null;
-  const behind = Math.max(0, ...signals.map((signal) => signal.behind ?? 0));
+  const lag = lagNote(signals);
 
   setText(byId("bed-name"), source);
-  redraw(byId("bed-facts"), view && text("", `signal up to ${moment(end, now)}`), behind > 0 && text("warn", `${roughly(behind)} behind`));
+  redraw(byId("bed-facts"), view && text("", `signal up to ${moment(end, now)}`), lag && text("warn", lag));
   redraw(byId("now"), signals.length ? lanes.map(nowCard) : html("p", "quiet", {}, "Nothing has come from this bed."));
   redraw(byId("lanes"), view && [lanesOnOneAxis(charted, view, now), extent(view, past && seconds, now)]);
   redraw(byId("patterns"), charted.map((lane) => patternsCard(lane, now)));
@@ -74,7 +74,7 @@ function nowCard(lane) {
   const newest = latest?.values.length
     ? side(text("latest-caption"), latest)
     : absentFigure("Latest", latest ? "The analysis is of an older version, which does not send it." : "Too much of it is missing.");
-  return html("section", "card signal", {}, header, why, box("drawn pair", side(latest?.state ? "Usual" : "Commonest", usual), newest));
+  return html("section", "card signal", {}, header, why, box("drawn pair", side(usualCaption(lane), usual), newest));
 }
 
 function patternsCard(lane, now) {
@@ -85,7 +85,7 @@ function patternsCard(lane, now) {
     const difference = shown.differsIn.length ? `; differs from ${account.patterns[0].name} in ${listed(shown.differsIn)}` : "";
     const own = lane.stretches.filter((stretch) => stretch.name === name);
     const opener = { type: "button", "data-key": `pattern ${lane.channel} ${name}`, onclick: () => own.length && openStretch(lane, own.at(-1), now) };
-    const heading = html("button", "", opener, chip(name, colourOf(name)), html("b", "coverage", {}, share), shown.flat && text("quiet", "flat"));
+    const heading = html("button", "", opener, chip(name, colourOf(name)), html("b", "coverage", {}, share), shown.flat && text("quiet", shown.flat));
     const time = duration(spans.reduce((sum, [start, end]) => sum + end - start, 0));
     const note = `${time} in ${spans.length > 1 ? `${spans.length} stretches` : "one stretch"}${difference}`;
     return figure({ shown, heading, colour: colourOf(name), span: sharedSpan(lane, shown, usual), unit, note });

@@ -15,18 +15,28 @@ let opener = null;
 export const stretchName = ({ kind, name }) => ({ pattern: `Pattern ${name}`, other: "No pattern", gap: "Gap" })[kind];
 export const closeCloseUp = () => byId("close-up").close();
 
+function isInside({ start, step, values }, stretch) {
+  const middle = start + (step * values.length) / 2;
+  return middle >= stretch.start && middle < stretch.end;
+}
+
+/** Samples of the stretch itself, if its pattern's example or a change has any. Otherwise its pattern's example. */
+function exampleOf(lane, stretch) {
+  const ofPattern = lane.account.examples?.find(({ name }) => name === stretch.name);
+  const ofChanges = lane.events.flatMap(({ before, after }) => [before, after]).filter((side) => side && side.name === (stretch.name ?? null));
+  return [ofPattern, ...ofChanges].find((each) => each && stretch.kind !== "gap" && isInside(each, stretch)) ?? ofPattern;
+}
+
 export function openStretch(lane, stretch, now) {
   const place = lane.stretches.indexOf(stretch);
   const [before, after] = [lane.stretches[place - 1], lane.stretches[place + 1]];
   const sides = [["Before", before], ["This stretch", stretch], ["After", after]].filter(([, side]) => side);
-  const exampleOf = (side) => lane.account.examples?.find(({ name }) => name === side.name);
-  const span = sharedSpan(lane, ...sides.map(([, side]) => exampleOf(side)));
+  const span = sharedSpan(lane, ...sides.map(([, side]) => exampleOf(lane, side)));
   const figures = sides.map(([caption, side]) => {
-    const shown = exampleOf(side);
+    const shown = exampleOf(lane, side);
     const heading = [text("", caption), side.name && chip(side.name, side.colour), text("quiet", duration(side.end - side.start))];
     if (!shown) return absentFigure(heading, NO_EXAMPLE[side.kind] ?? "Its example has not been loaded.");
-    const inside = shown.start >= side.start && shown.start < side.end;
-    const note = `${inside ? "recorded" : "the same pattern, as recorded"} at ${moment(shown.start, now)}`;
+    const note = `${isInside(shown, side) ? "recorded" : "the same pattern, as recorded"} at ${moment(shown.start, now)}`;
     return figure({ shown, heading, colour: side.colour, span, unit: lane.unit, note });
   });
   figures[before ? 1 : 0].classList.add("subject");

@@ -41,6 +41,7 @@ function refresh() {
   setText(byId("problem"), problem ?? "");
   byId("problem").hidden = !problem;
   document.body.classList.toggle("cut-off", Boolean(problem));
+  setText(byId("date"), localTime.day(now()));
   setText(byId("clock"), localTime.timeOfDay(now()));
   refreshWard(now());
   if (visit) refreshBed(now());

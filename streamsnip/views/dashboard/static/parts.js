@@ -67,7 +67,7 @@ export function figure({ shown, heading, colour, span, unit, note }) {
   );
 }
 
-export const absentFigure = (heading, reason) => html("figure", "", {}, html("figcaption", "", {}, heading), box("absent quiet", reason));
+export const absentFigure = (heading, reason) => html("figure", "", {}, html("figcaption", "", {}, unitLabel(), heading), box("absent quiet", reason));
 
 export function showStatus(element, words, { state }, wording) {
   if (element.dataset.state !== state) element.dataset.state = state;

@@ -8,7 +8,7 @@ export function linkTo(changes) {
   return `#${new URLSearchParams(entries.filter(([, value]) => value))}`;
 }
 
-export const wardLink = () => linkTo({ source: null, channel: null, hours: null });
+export const wardLink = (changes) => linkTo({ source: null, channel: null, hours: null, ...changes });
 
 /** Whether `name` holds `part` without cutting a number in two: bed-1 is not in bed-12. */
 function holds(name, part) {

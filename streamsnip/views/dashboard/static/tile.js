@@ -4,8 +4,8 @@ import { localTime } from "./axes.js";
 import { band, markRow, timeAxis, trace } from "./charts.js";
 import { box, html, text } from "./dom.js";
 import { chip, colouring, forBand, sharedSpan, showStatus, stretchesOf, unitLabel } from "./parts.js";
-import { mostPressing, statusOf, urgency } from "./status.js";
-import { eventName, roughly } from "./words.js";
+import { mostPressing, statusOf, urgency, usualCaption } from "./status.js";
+import { eventName, isDistant, lagNote } from "./words.js";
 
 export const MOST_TRACED = 3;
 const LONGEST_NAME = 60;
@@ -20,10 +20,10 @@ export function drawTile(tile, signals, now) {
   const view = sharedView(signals.map(({ account }) => account).filter(Boolean));
   const pressing = signals.toSorted((a, b) => urgency(statusOf(a, now)) - urgency(statusOf(b, now)) || (b.rate ?? 0) - (a.rate ?? 0));
   const traced = pressing.slice(0, MOST_TRACED);
-  const behind = Math.max(...signals.map((signal) => signal.behind ?? 0));
+  const lag = lagNote(signals) || (view && isDistant(view.end, now) && `Signal of ${localTime.day(view.end)}`);
   tile.replaceChildren(
     html("header", "", {}, html("h2", "", { title: source }, html("bdi", "source", {}, shortened(source))), text("badge")),
-    ...(behind ? [box("behind warn", `${roughly(behind)} behind`)] : []),
+    ...(lag ? [box("lag warn", lag)] : []),
     ...signals.map((signal) => signalRow(signal, view, traced.includes(signal))),
     ...(view ? [timeAxis({ ...view, clock: localTime })] : []),
   );
@@ -75,5 +75,5 @@ function usualAndNow(signal, colourOf) {
     return box(className, box("caption", unitLabel(unit), text("", caption), chip(shown.name, colourOf(shown.name))), drawn);
   };
   const newest = latest?.values.length > 0 && side("newest", "Latest", latest);
-  return box("pair", side("usual", latest?.state ? "Usual" : "Commonest", usual), newest);
+  return box("pair", side("usual", usualCaption(signal), usual), newest);
 }

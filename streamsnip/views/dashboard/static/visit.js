@@ -81,7 +81,7 @@ export class Visit {
     const started = performance.now();
     const signals = signalsOf(source).filter(({ account }) => account);
     // A window of just the length asked for is its own history.
-    const needed = signals.some(({ account }) => Math.abs(account.end - account.start - seconds) > 0.01 * seconds);
+    const needed = signals.some(({ account, eventsDropped }) => eventsDropped || Math.abs(account.end - account.start - seconds) > 0.01 * seconds);
     const past = needed ? await ask("page/past", { source, seconds }, PAST_PATIENCE_MS) : [];
     if (seconds !== this.seconds || this.#ended) return;
     this.#history.restUntil = performance.now() + REST_FACTOR * (performance.now() - started);

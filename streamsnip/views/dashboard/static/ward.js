@@ -2,7 +2,7 @@
 
 import { byId, html, setText, text } from "./dom.js";
 import { byName } from "./parts.js";
-import { linkTo, route, signalFilter } from "./route.js";
+import { linkTo, route, signalFilter, wardLink } from "./route.js";
 import { mostPressing, statusOf, urgency } from "./status.js";
 import { drawTile, MOST_TRACED, showTileStatus } from "./tile.js";
 
@@ -12,7 +12,7 @@ const COMPACT = { width: 15.5, frame: 3, traced: 4.6, untraced: 2, leastFont: 10
 const SCROLLING_FONT = 13;
 const LARGEST_FONT = 30;
 
-const COUNTED = { all: "all", flat: "flat", changed: "changed", unsound: "unreliable", stale: "not live", unjudged: "not judged", unchanged: "unchanged" };
+const COUNTED = { all: "all", flat: "flat", changed: "changed", unsound: "unreliable", stale: "not live", unjudged: "not judged", unchanged: "unchanged", ended: "ended" };
 const ALWAYS_COUNTED = ["all", "changed", "stale", "unchanged"];
 
 /** By source: its signals by channel, its tile, and the signals that the tile has drawn. */
@@ -57,9 +57,10 @@ export function refreshWard(now) {
   fitTiles(shown.length, Math.max(0, ...shown.map(({ signals }) => signals.length)));
 }
 
-/** A bed is counted under each of its signals' states, but is unchanged only if all of them are. */
+/** A bed is counted under each of its signals' states, but as unchanged or ended only if none is more pressing. */
 function isIn(state, statuses) {
-  return state === "all" || statuses[state === "unchanged" ? "every" : "some"]((status) => status.state === state);
+  if (state === "unchanged" || state === "ended") return mostPressing(statuses).state === state;
+  return state === "all" || statuses.some((status) => status.state === state);
 }
 
 function showCounts(named, chosen) {
@@ -74,7 +75,7 @@ function showCounts(named, chosen) {
     link.hidden = count === 0 && state !== chosen && !ALWAYS_COUNTED.includes(state);
     link.classList.toggle("none", count === 0);
     link.setAttribute("aria-current", state === chosen);
-    link.setAttribute("href", linkTo({ source: null, channel: null, hours: null, state: state === "all" ? null : state }));
+    link.setAttribute("href", wardLink({ state: state === "all" ? null : state }));
   }
 }
 

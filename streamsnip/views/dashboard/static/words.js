@@ -20,11 +20,19 @@ const KINDS = {
   fault: "A fault stopped the analysis",
 };
 
+export const isDistant = (time, now) => Math.abs(time - now) >= 12 * 3600;
+
 /** With the date unless it is close to `now`, so that a replay or an old summary shows as one. */
-export const moment = (time, now) => (Math.abs(time - now) < 12 * 3600 ? localTime.timeOfDay(time) : localTime.label(time));
+export const moment = (time, now) => (isDistant(time, now) ? localTime.label(time) : localTime.timeOfDay(time));
 
 /** To the minute once it is longer than one, so that a wall of figures does not tick. */
 export const roughly = (seconds) => duration(seconds < 60 ? Math.round(seconds) : 60 * Math.round(seconds / 60));
+
+/** How far the analysis of any of `signals` trails the clock, as when it is working through a backlog. */
+export function lagNote(signals) {
+  const behind = Math.max(0, ...signals.map((signal) => signal.behind ?? 0));
+  return behind > 0 && `${roughly(behind)} behind`;
+}
 
 export const listed = (words) => new Intl.ListFormat("en-GB").format(words);
 
