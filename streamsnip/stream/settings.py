@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 MOST_SNIPPETS = 20
 
+_LENGTH = 4.0
+_FEWEST_USABLE = 5
 _FEWEST_SAMPLES = 20  # In a snippet whose length the user has not set.
 _FEWEST_SEGMENTS = 36  # In a window whose length the user has not set: 12 h of one sample a minute.
 
@@ -71,7 +73,7 @@ class ChannelSettings(Settings):
 
     window: Duration = 3600.0
     """How far back a summary looks. Unless set, longer on a slow channel."""
-    length: Duration = 4.0
+    length: Duration = _LENGTH
     """The length of a snippet. Unless set, at least 20 samples."""
     sub_length: Duration | None = None
     """The length of the pieces that MPdist compares. Half of `length` unless set."""
@@ -100,7 +102,9 @@ class ChannelSettings(Settings):
     def at_rate(self, rate: float) -> Self:
         """With the times that the user has not set made to suit a channel too slow for their defaults."""
         given, length = self.model_fields_set, _FEWEST_SAMPLES / rate
-        if length <= self.length or "length" in given:
+        # A settings file may spell the default out, which is no choice where it cannot work.
+        chosen = "length" in given and (self.length != _LENGTH or round(_LENGTH * rate) >= _FEWEST_USABLE)
+        if length <= self.length or chosen:
             return self
         window = self.window if "window" in given else max(self.window, _FEWEST_SEGMENTS * length)
         every = self.every if "every" in given else max(self.every, 1 / rate)

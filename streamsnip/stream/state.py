@@ -18,6 +18,7 @@ from pydantic_core import from_json, to_json
 from streamsnip.basics.arrays import Samples
 from streamsnip.errors import StreamsnipError
 from streamsnip.stream.records import Kind, Outbound
+from streamsnip.stream.times import EARLIEST, LATEST, SECOND
 
 VERSION = 2
 """Version 2 only added parts and fields, so the same code reads version 1."""
@@ -44,6 +45,8 @@ Name = tuple[Part, int]
 SESSIONS: Name = (Part.SESSIONS, 0)
 
 Count = Annotated[int, Field(ge=0, lt=2**62)]
+Micros = Annotated[int, Field(ge=EARLIEST - 86_400 * SECOND, le=LATEST + 86_400 * SECOND)]
+"""What a stored signal time must be."""
 
 
 def pack(facts: object, blob: bytes = b"") -> bytes:

@@ -1,9 +1,6 @@
 """Signal times, held as whole microseconds since 1970: exact, and good for the year 2896, unlike nanoseconds."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated
-
-from pydantic import Field
 
 SECOND = 1_000_000
 
@@ -27,6 +24,3 @@ def span(samples: int, rate: float) -> int:
 # Far enough inside what `datetime` holds for any window or due time around them.
 EARLIEST = to_micros(datetime(100, 1, 1, tzinfo=UTC))
 LATEST = to_micros(datetime(9900, 1, 1, tzinfo=UTC))
-
-Micros = Annotated[int, Field(ge=EARLIEST - 86_400 * SECOND, le=LATEST + 86_400 * SECOND)]
-"""A signal time that is read from stored state."""

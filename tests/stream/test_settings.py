@@ -28,6 +28,8 @@ def test_an_exact_name_wins_and_then_the_most_particular_pattern():
         ({}, 1 / 60, 12 * 3600, 1200, 60),
         ({"channels": {"HR": {"k": 2}}}, 1 / 60, 12 * 3600, 1200, 60),
         ({"window": "1h", "channels": {"HR": {"every": "5m"}}}, 1 / 60, 3600, 900, 300),
+        ({"window": "1h", "length": "4s", "every": "30s"}, 1 / 60, 3600, 900, 30),
+        ({"length": "4s"}, 2, 3600, 4, 30),
         ({"length": "10m"}, 1 / 60, 3600, 600, 30),
     ],
 )

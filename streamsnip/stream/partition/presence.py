@@ -11,9 +11,9 @@ from streamsnip.stream.decoding import Piece
 from streamsnip.stream.partition.capacity import Capacity
 from streamsnip.stream.partition.stream import Stream
 from streamsnip.stream.settings import ChannelSettings
-from streamsnip.stream.state import Count
+from streamsnip.stream.state import Count, Micros
 from streamsnip.stream.timeline.gaps import reach
-from streamsnip.stream.times import SECOND, Micros
+from streamsnip.stream.times import SECOND
 
 _CHUNKS_OF_SILENCE = 3
 _BYTES_AT_REST = 2**13

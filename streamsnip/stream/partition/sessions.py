@@ -19,10 +19,10 @@ from pydantic_core import to_json
 
 from streamsnip.stream.decoding import Piece
 from streamsnip.stream.records import Outbound
-from streamsnip.stream.state import SESSIONS, Count, Name, Part, pack, source_record, unpack
+from streamsnip.stream.state import SESSIONS, Count, Micros, Name, Part, pack, source_record, unpack
 from streamsnip.stream.timeline.arrivals import OVERHEAD, Arrival
 from streamsnip.stream.timeline.placing import HELD_BYTES, WITNESSES
-from streamsnip.stream.times import SECOND, Micros
+from streamsnip.stream.times import SECOND
 
 _REMEMBERED = 200
 _DIGEST = "patient:"

@@ -14,12 +14,12 @@ from streamsnip.stream.faults import describe_fault
 from streamsnip.stream.partition.stored_stream import StoredStream
 from streamsnip.stream.records import Cause, Outbound, dead_letter
 from streamsnip.stream.settings import ChannelSettings
-from streamsnip.stream.state import Count, Name, Part, pack, stream_record, unpack
+from streamsnip.stream.state import Count, Micros, Name, Part, pack, stream_record, unpack
 from streamsnip.stream.timeline.arrivals import Arrival
 from streamsnip.stream.timeline.outcomes import Closed, Dropped, Grew, Opened, Outcomes, Spanned
 from streamsnip.stream.timeline.placing import Timeline
 from streamsnip.stream.timeline.window_samples import WindowSamples
-from streamsnip.stream.times import SECOND, Micros, to_datetime
+from streamsnip.stream.times import SECOND, to_datetime
 
 CURSOR: Name = (Part.CURSOR, 0)
 

@@ -7,8 +7,7 @@ from pydantic import TypeAdapter
 from streamsnip.messages import Rate
 from streamsnip.stream.decoding import Piece
 from streamsnip.stream.records import Inbound
-from streamsnip.stream.state import Count, pack, pack_samples, unpack, unpack_samples
-from streamsnip.stream.times import Micros
+from streamsnip.stream.state import Count, Micros, pack, pack_samples, unpack, unpack_samples
 
 OVERHEAD = 700
 """Roughly the bytes of the Python objects behind one arrival."""

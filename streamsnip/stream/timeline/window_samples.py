@@ -17,8 +17,8 @@ from pydantic import BaseModel
 
 from streamsnip.basics.arrays import Samples
 from streamsnip.messages import Rate
-from streamsnip.stream.state import Count, pack, pack_samples, unpack, unpack_samples
-from streamsnip.stream.times import SECOND, Micros, span
+from streamsnip.stream.state import Count, Micros, pack, pack_samples, unpack, unpack_samples
+from streamsnip.stream.times import SECOND, span
 
 _BLOCK_SECONDS = 4
 _ROUNDING = 2  # Microseconds by which exact timestamps can disagree.
