@@ -11,7 +11,7 @@ from streamsnip.shapelets.parameters import Layout
 from streamsnip_connectors.archives.archive import Archive, Clocks
 from streamsnip_connectors.archives.channels import ChannelChoice
 from streamsnip_connectors.archives.columns import TextColumns, Texts, distinct
-from streamsnip_connectors.recordings.text_times import TextTimes
+from streamsnip_connectors.recordings.tabular.text_times import TextTimes
 from streamsnip_connectors.tables.times import BadTimeError, parse_times
 
 MICROSECOND = 1e-6

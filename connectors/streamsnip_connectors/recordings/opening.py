@@ -66,7 +66,8 @@ class Located:
 
     def open(self, hints: Hints) -> Recording:
         with file_errors("read", self.name):
-            recording: Recording = import_module(f"{__package__}.{self.reader}").read(self.path, self.name, hints)
+            module = self.reader if self.holds_messages else f"formats.{self.reader}"
+            recording: Recording = import_module(f"{__package__}.{module}").read(self.path, self.name, hints)
         return recording
 
 

@@ -9,7 +9,8 @@ import pytest
 import wfdb
 
 from streamsnip.errors import InputError, StreamsnipError
-from streamsnip_connectors.recordings import Hints, edf, open_recording, read_signal
+from streamsnip_connectors.recordings import Hints, open_recording, read_signal
+from streamsnip_connectors.recordings.formats import edf
 
 VALUES = np.round(80 + 20 * np.sin(np.arange(1000) / 3), 1)
 START = datetime(2896, 10, 10, 0, 31, 25, 894_000, UTC)

@@ -1,68 +1,31 @@
 """A recording whose channels are the columns of a table, or are stacked in them, whatever file it came from."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamsnip.basics.arrays import Samples
 from streamsnip.basics.runs import Runs
-from streamsnip.basics.time_axis import Fault
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.axes import Axis, Column
-from streamsnip_connectors.recordings.column_roles import Roles, find_roles
-from streamsnip_connectors.recordings.placing import Placing, place_rows
 from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
 from streamsnip_connectors.recordings.spool import Spool
-from streamsnip_connectors.recordings.stacks import Stack, Stacks
-from streamsnip_connectors.recordings.text_times import TextTimes
+from streamsnip_connectors.recordings.tabular.axes import Axis
+from streamsnip_connectors.recordings.tabular.placing import Placing, place_rows
+from streamsnip_connectors.recordings.tabular.roles import Roles
+from streamsnip_connectors.recordings.tabular.source import Source, Wanted
+from streamsnip_connectors.recordings.tabular.stacks import Stack, Stacks
+from streamsnip_connectors.recordings.tabular.text_times import TextTimes
 from streamsnip_connectors.tables.empty_rows import EmptyRows
 from streamsnip_connectors.tables.numbers import parse_number
 from streamsnip_connectors.tables.titles import names_value
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-class Wanted(NamedTuple):
-    """The places of the columns to read."""
-
-    numbers: list[int]
-    times: int | None
-    texts: list[int]
-    empty_rows: EmptyRows
-    """What an empty row is: nothing where every row has a time, and a missing sample where only some have."""
-
-
-class Rows(NamedTuple):
-    """A block of the wanted columns. `numbers` has a column for each."""
-
-    numbers: NDArray[np.float64]
-    times: NDArray[Any] | None
-    texts: Sequence[NDArray[np.str_]]
-
-
-@dataclass(frozen=True)
-class Source:
-    """A table in some file. `rate` and `start`, in microseconds since 1970, are what the file says outside it."""
-
-    name: str
-    columns: Sequence[Column]
-    blocks: Callable[[Wanted], Iterable[Rows]]
-    fault: Fault
-    rate: float | None = None
-    start: int | None = None
-    stored: tuple[int, Callable[[int, int, int], Samples]] | None = None
-    """Where any rows can be read without parsing: their count, and a function of a place, a start and a stop."""
-    number: Callable[[str], float] | None = None
-    """Reads a cell of text. It raises `InputError`."""
-
-    def roles(self, hints: Hints) -> Roles:
-        return find_roles(self.name, self.columns, hints, self.rate or hints.rate)
 
 
 class ColumnRecording(Recording):
@@ -100,7 +63,7 @@ class ColumnRecording(Recording):
         return self._readers[channel.index](start, stop)
 
     def _parse(self, spool: Spool) -> None:
-        roles, stamps = self._roles, self._stamps
+        roles, stamps, labels = self._roles, self._stamps, len(self._stacks.places)
         numeric = [column.place for column in (*roles.signals, roles.counter) if column]
         ordering = self._source.columns[self._axis.place] if self._axis else roles.counter
         empty_rows: EmptyRows = "skip" if roles.names else "refuse"
@@ -115,12 +78,8 @@ class ColumnRecording(Recording):
         wanted = Wanted(numeric, self._axis.place if self._axis and not stamps else None, texts, empty_rows)
         for block in self._source.blocks(wanted):
             spool.append(self._numbers(block.texts[-1], spool.rows) if as_text else block.numbers)
-            self._stacks.add(block.texts[: len(self._stacks.places)])
-            times = (
-                stamps.parse_some(block.texts[len(self._stacks.places) :][: len(stamps.places)])
-                if stamps
-                else block.times
-            )
+            self._stacks.add(block.texts[:labels])
+            times = stamps.parse_some(block.texts[labels:][: len(stamps.places)]) if stamps else block.times
             if times is not None:
                 if self._origin is None and np.isfinite(times).any():
                     self._origin = times[np.argmax(np.isfinite(times))]
@@ -188,7 +147,7 @@ class ColumnRecording(Recording):
         counts = self._stored(len(self._roles.signals), 0, count) if has_counter else None
         rate = self._source.rate or self._hints.rate
         placing = place_rows(times, counts, axis, float(self._origin or 0), rate, fault)
-        first = next(iter(times()))[:count] if times else np.zeros(1)
+        first = next(iter(times())) if times else np.zeros(1)
         return placing, float(first[0] if rows is not None else _first_time(first, placing))
 
     def _start(self, first: float, placing: Placing) -> datetime | None:

@@ -10,7 +10,7 @@ from streamsnip.basics.arrays import Samples
 from streamsnip.basics.runs import Runs
 from streamsnip.basics.time_axis import Fault, Spacing, measure_counted, measure_spacing, roundest_rate
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.axes import Axis
+from streamsnip_connectors.recordings.tabular.axes import Axis
 
 Blocks = Callable[[], Iterable[Samples]]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.arrays import Array, read_arrays
+from streamsnip_connectors.recordings.formats.arrays import Array, read_arrays
 from streamsnip_connectors.recordings.packed import unpack_all
 from streamsnip_connectors.recordings.recording import Hints, Recording
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.axes import Axis, Column
-from streamsnip_connectors.recordings.columns import Rows, Source, Wanted
+from streamsnip_connectors.recordings.tabular.axes import Axis, Column
+from streamsnip_connectors.recordings.tabular.source import Rows, Source, Wanted
 from streamsnip_connectors.tables.times import has_date, is_time
 from streamsnip_connectors.tables.titles import split_unit
 

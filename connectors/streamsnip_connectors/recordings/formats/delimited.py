@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings import preamble
-from streamsnip_connectors.recordings.axes import Column
-from streamsnip_connectors.recordings.columns import ColumnRecording, Rows, Source, Wanted
-from streamsnip_connectors.recordings.leading_rows import leading_details, refuse_doubtful_first_row
+from streamsnip_connectors.recordings.formats import preamble
+from streamsnip_connectors.recordings.formats.leading_rows import leading_details, refuse_doubtful_first_row
 from streamsnip_connectors.recordings.recording import MAX_CHANNELS, Hints, Recording
+from streamsnip_connectors.recordings.tabular.axes import Column
+from streamsnip_connectors.recordings.tabular.channels import ColumnRecording
+from streamsnip_connectors.recordings.tabular.source import Rows, Source, Wanted
 from streamsnip_connectors.tables import Table, open_table
 from streamsnip_connectors.tables.blocks import column_blocks, row_blocks
 from streamsnip_connectors.tables.empty_rows import EmptyRows

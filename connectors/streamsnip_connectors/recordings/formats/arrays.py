@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from streamsnip.basics.arrays import Samples
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.columns import ColumnRecording
 from streamsnip_connectors.recordings.recording import MAX_CHANNELS, Channel, Hints, Recording
-from streamsnip_connectors.recordings.typed_columns import VALUES_A_BATCH, Batch, typed_source
+from streamsnip_connectors.recordings.tabular.channels import ColumnRecording
+from streamsnip_connectors.recordings.tabular.typed_columns import VALUES_A_BATCH, Batch, typed_source
 from streamsnip_connectors.tables.titles import bare
 
 _RATE_NAMES = {"fs", "sr", "rate", "srate", "sfreq", "samplerate", "samplingrate", "samplingfrequency"}

@@ -11,7 +11,7 @@ from scipy.io import loadmat, whosmat
 from scipy.io.matlab import MatReadError
 
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.arrays import Array, read_arrays
+from streamsnip_connectors.recordings.formats.arrays import Array, read_arrays
 from streamsnip_connectors.recordings.recording import MAX_SAMPLES_AT_ONCE, Hints, Recording
 
 

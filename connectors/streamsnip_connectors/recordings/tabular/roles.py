@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.axes import ROWS_TO_TRUST, Axis, Column, axis_of, steps_of
 from streamsnip_connectors.recordings.recording import Hints
+from streamsnip_connectors.recordings.tabular.axes import ROWS_TO_TRUST, Axis, Column, axis_of, steps_of
 from streamsnip_connectors.tables import titles
 from streamsnip_connectors.tables.numbers import quoted
 from streamsnip_connectors.tables.stacking import signal_column, value_column

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from streamsnip.basics.time_axis import Fault
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.column_roles import Roles
 from streamsnip_connectors.recordings.recording import MAX_CHANNELS
+from streamsnip_connectors.recordings.tabular.roles import Roles
 from streamsnip_connectors.tables.numbers import quoted
 from streamsnip_connectors.tables.stacking import signal_name
 

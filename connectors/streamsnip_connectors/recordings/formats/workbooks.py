@@ -11,7 +11,7 @@ from typing import Any
 
 from streamsnip.basics.extras import import_extra
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings import delimited
+from streamsnip_connectors.recordings.formats import delimited
 from streamsnip_connectors.recordings.packed import check_unpacked_size, chosen_part
 from streamsnip_connectors.recordings.recording import Hints, Recording
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from streamsnip.basics.extras import import_extra
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.columns import ColumnRecording
 from streamsnip_connectors.recordings.recording import Hints, Recording
-from streamsnip_connectors.recordings.typed_columns import VALUES_A_BATCH, Batch, typed_source
+from streamsnip_connectors.recordings.tabular.channels import ColumnRecording
+from streamsnip_connectors.recordings.tabular.typed_columns import VALUES_A_BATCH, Batch, typed_source
 
 
 def read(path: Path, name: str, hints: Hints) -> Recording:

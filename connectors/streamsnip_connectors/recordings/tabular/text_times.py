@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsnip.basics.time_axis import Fault
-from streamsnip_connectors.recordings.axes import Axis
+from streamsnip_connectors.recordings.tabular.axes import Axis
 from streamsnip_connectors.tables.numbers import is_missing, quoted
 from streamsnip_connectors.tables.times import (
     DATE_ORDER_ADVICE,

@@ -6,7 +6,7 @@ from typing import Any
 
 from streamsnip.basics.extras import import_extra
 from streamsnip.errors import InputError
-from streamsnip_connectors.recordings.arrays import Array, as_rate, read_arrays
+from streamsnip_connectors.recordings.formats.arrays import Array, as_rate, read_arrays
 from streamsnip_connectors.recordings.recording import Hints, Recording
 from streamsnip_connectors.tables.titles import bare, names_units
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamsnip_connectors.recordings.axes import Column, unix_unit
 from streamsnip_connectors.recordings.recording import Hints, Recording
+from streamsnip_connectors.recordings.tabular.axes import Column, unix_unit
 from streamsnip_connectors.tables import Row, Table
 from streamsnip_connectors.tables.numbers import is_number, quoted
 from streamsnip_connectors.tables.times import has_clock, has_date, has_open_date_order, is_time, parse_times
@@ -31,7 +31,11 @@ def leading_details(table: Table, hints: Hints) -> Leading | None:
     first, second, third = rows[:3]
     # Below `time`, a first row with no time but whole numbers counts each channel's samples.
     timed = next((place for place, title in enumerate(table.header or ()) if may_name_time(title)), None)
-    if timed is not None and not "".join(first.cells[timed:][:1]) and all(row.cells[timed:][:1] != [""] for row in rows[1:]):
+    if (
+        timed is not None
+        and not "".join(first.cells[timed:][:1])
+        and all(row.cells[timed:][:1] != [""] for row in rows[1:])
+    ):
         counts = [table.number(cell, first.line) for cell in first.cells if is_number(cell)]
         if counts and all(count > 0 and count.is_integer() for count in counts):
             return Leading(second.line)
