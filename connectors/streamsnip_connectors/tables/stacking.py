@@ -12,6 +12,7 @@ from streamsnip_connectors.tables.titles import bare, names_signals, names_units
 Cells = Sequence[str]
 
 _ROWS_TO_TRUST = 8
+_NAMES_JUDGED = 40
 
 
 def signal_column(
@@ -68,7 +69,7 @@ def _names(cells: Cells) -> set[str]:
 
 
 def _holds_words(cells: Cells) -> bool:
-    names = _names(cells)
+    names = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)][:_NAMES_JUDGED]
     return 2 * sum(not (is_number(name) or is_time(name)) for name in names) > len(names)
 
 

@@ -234,6 +234,7 @@ def test_the_unit_comes_from_the_header_or_the_units_row(read):
         ("x\n81.2\n79.1\n80.5\n80,4\n", "line 5"),
         ("time,x\n03/04/2024 10:00,1\n03/04/2024 10:01,2\n", "line 2: .* could be day first or month first"),
         (CLEAN.replace("0.024,", "0.001,"), "line 5: the time goes backwards"),
+        (CLEAN.replace("0.000,", ","), "line 2: the row has no time"),
         (CLEAN + ",48000\n", "line 602: the row has no time"),
         (CLEAN + "9999999.0,1\n", "line 602: the time jumps"),
         (CLEAN + "Total,48000\n", "line 602: 'Total' is not a number"),

@@ -37,7 +37,7 @@ def leading_details(table: Table, hints: Hints) -> Leading | None:
         and all(row.cells[timed:][:1] != [""] for row in rows[1:])
     ):
         counts = [table.number(cell, first.line) for cell in first.cells if is_number(cell)]
-        if counts and all(count > 0 and count.is_integer() for count in counts):
+        if max(counts, default=0) >= len(rows) - 1 and all(count.is_integer() for count in counts):
             return Leading(second.line)
 
     # A date in every column, above rows that hold none, is when they began. The rate may follow in the same way.
