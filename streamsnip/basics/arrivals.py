@@ -24,8 +24,13 @@ class Arrivals(NamedTuple):
     """For each row after the first, the samples that are lacking before it."""
 
 
-def measure_arrivals(times: Samples, advances: Samples, told_step: float | None, least_hole: float = 0.0) -> Arrivals:
-    """`advances` are the samples from each row to the next as far as is known: ones, or the steps of a counter."""
+def measure_arrivals(
+    times: Samples, advances: Samples, told_step: float | None, least_hole: float = 0.0, longest: float | None = None
+) -> Arrivals:
+    """`advances` are the samples from each row to the next as far as is known: ones, or the steps of a counter.
+
+    Only a step above `longest` can be a hole. Unless it is given, it follows from the usual wait between bursts.
+    """
     steps = np.diff(times)
     mean = told_step or float(steps.sum() / advances.sum())
     bursts = np.diff(np.flatnonzero(steps >= mean / 4), prepend=-1, append=len(steps))
@@ -37,9 +42,9 @@ def measure_arrivals(times: Samples, advances: Samples, told_step: float | None,
     if step > 0:
         lags = times - step * np.concatenate([[0], np.cumsum(advances)])
         reach, since = window + int(bursts.max()), 0
-        for row in np.flatnonzero(late) + 1:
+        for row in np.flatnonzero(late if longest is None else steps > longest) + 1:
             lost = lags[row : row + reach].min() - lags[max(since, row - reach) : row].min()
-            if lost > max(usual_wait / 2, step / 2, least_hole):
+            if lost > max(usual_wait / 2 if longest is None else 0, step / 2, least_hole):
                 missing[row - 1], since = np.rint(lost / step), row
     # A burst was sampled before its stamp, so each run is timed from the end of its first burst.
     waits = np.maximum.accumulate(np.where(steps >= usual_wait / 2, np.arange(len(steps)), -1))

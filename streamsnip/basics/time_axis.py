@@ -15,6 +15,7 @@ Fault = Callable[[int, str], InputError]
 Steps = Iterator[tuple[int, Samples]]
 
 _HOLE_STEPS = 1.5
+_CATCHING_UP = 0.8
 _MOST_HOLES = 0.25
 _MOST_LONG_HOLES = 0.002
 _RATE_ADVICE = "give --rate if the rows are evenly spaced"
@@ -44,6 +45,13 @@ class _Survey:
     def count(self) -> int:
         return self.even_count + len(self.rows) + 1
 
+    def with_holes(self, real: NDArray[np.bool_]) -> "_Survey":
+        late = self.hole_steps[~real]
+        spread = float(late.max(initial=self.even_spread))
+        return _Survey(
+            self.even_time + late.sum(), self.even_count + len(late), spread, self.rows[real], self.hole_steps[real]
+        )
+
     def is_uneven(self) -> bool:
         frequent = len(self.rows) > max(2, _MOST_HOLES * self.count)
         in_bursts = (
@@ -60,7 +68,8 @@ def measure_spacing(times: Callable[[], Iterable[Samples]], told_step: float | N
     _, first_steps = next(_steps(times(), fault))
     rising = first_steps[first_steps > 0]
     usual = float(np.median(rising)) if len(rising) else 0.0
-    if any((steps <= (told_step or usual) / 4).any() for _, steps in _forward(_steps(times(), fault), fault)):
+    shortest = min(steps.min(initial=np.inf) for _, steps in _forward(_steps(times(), fault), fault))
+    if shortest <= usual / 4 or (told_step and shortest <= told_step / 4 < first_steps.max() / 2):
         return _spacing_of_bursts(np.concatenate(list(times())), usual, told_step, fault)
 
     # Only jitter or rounding makes a step short, and they make others long by as much.
@@ -72,6 +81,11 @@ def measure_spacing(times: Callable[[], Iterable[Samples]], told_step: float | N
     survey = _survey(_steps(times(), fault), longest)
     if told_step is None and survey.is_uneven():
         raise fault(int(survey.rows[0]), "the times are uneven; give --rate, or resample the rows")
+    if len(survey.rows) and shortest < _CATCHING_UP * usual:
+        # A row that was only stamped late is followed by short steps, and leaves no hole.
+        whole = np.concatenate(list(times()))
+        lasting = measure_arrivals(whole, np.ones(len(whole) - 1), None, longest=longest).missing > 0
+        survey = survey.with_holes(lasting[survey.rows - 1])
     if not survey.even_time:
         return Spacing(told_step or 0.0, 0.0, Runs.unbroken(survey.count))
 

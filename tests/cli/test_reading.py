@@ -29,7 +29,8 @@ def test_a_run_says_what_it_read_beside_its_json(find):
 def test_a_start_and_an_interval_give_a_calendar(find, pace):
     result = find(*pace, "--start", "1995-01-01 01:00+01:00", "--from", "1995-01-11")
     assert (
-        "240 samples, one every 1 h, lasting 10 d, in MW, none missing, from 1995-01-11 00:00:00 UTC" in result.stderr
+        "240 samples, one every 1 h, lasting 10 days, in MW, none missing, from 1995-01-11 00:00:00 UTC"
+        in result.stderr
     )
     assert json.loads(result.stdout)["snippets"][0]["time"].startswith("1995-01-")
 

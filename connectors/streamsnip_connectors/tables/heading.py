@@ -9,7 +9,6 @@ import numpy as np
 from streamsnip_connectors.tables.numbers import is_missing, is_number
 from streamsnip_connectors.tables.rows import Row
 from streamsnip_connectors.tables.times import is_time
-from streamsnip_connectors.tables.titles import split_unit  # noqa: F401
 
 _COLUMNS_JUDGED = 64
 _ROWS_JUDGED = 50

@@ -40,6 +40,25 @@ def test_a_stated_rate_spaces_rows_that_came_in_packets(read, packet, lost, seed
     assert signal.channel.rate == 250
 
 
+@pytest.mark.parametrize("hints", [{}, {"rate": 250}])
+@pytest.mark.parametrize("lost", [[], [700], range(1200, 1800)], ids=len)
+def test_a_late_row_that_the_next_catch_up_leaves_no_hole(read, hints, lost):
+    lags = np.convolve(SAMPLES % 170 == 100, [6, 4.5, 3, 1.5])[: len(SAMPLES)]
+    kept = ~np.isin(SAMPLES, lost)
+    signal = read(table("time_ms,x\n", 4 * SAMPLES + lags, SIGNAL, kept=kept), **hints)
+    np.testing.assert_equal(signal.values, np.where(kept, SIGNAL, np.nan))
+    assert signal.channel.rate == 250
+
+
+@pytest.mark.parametrize("rate", [250, 256, 360])
+def test_single_lost_samples_show_through_jitter_and_rounding(read, rate):
+    jitter = np.random.default_rng(0).uniform(-0.15, 0.15, len(SAMPLES)) * (rate == 250)
+    kept = SAMPLES % 211 != 100
+    signal = read(table("time_s,x\n", ((SAMPLES + jitter) / rate).round(4 if rate == 250 else 3), SIGNAL, kept=kept))
+    np.testing.assert_equal(signal.values, np.where(kept, SIGNAL, np.nan))
+    assert signal.channel.rate == rate
+
+
 def test_a_rate_that_the_arrivals_cannot_have_is_refused(read):
     with pytest.raises(InputError, match="at about 250 Hz, not 500"):
         read(table("timestamp,x\n", (UNIX + arrivals(250, 12)).round(3), SIGNAL), rate=500)

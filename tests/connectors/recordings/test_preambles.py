@@ -20,6 +20,7 @@ ECG = np.round(60 * np.sin(np.arange(600) / 3) + 0.013, 3)
     [
         ("Sample Rate,512 hertz", 512),
         ('Sample Rate,"511,844 hertz"', 511.844),
+        ("Fréquence d'échantillonnage,511,5\u00a0hertz", 511.5),
         ("Messrate;128 Hertz", 128),
         ("%Sample Rate = 250.0 Hz", 250),
         ("# Sampling Rate (Hz):= 1000.00", 1000),

@@ -15,8 +15,8 @@ from streamsnip_connectors.tables.times import BadTimeError, has_clock, has_date
 from streamsnip_connectors.tables.titles import TIME_UNITS, bare, names_units
 
 _LONGEST_DETAIL = 20_000
-_NUMBER = r"(?P<number>\d{1,9}(?:\.\d+|,\d+(?= ?[a-zµ]))?(?:e[-+]?\d{1,3})?)"
-_THEN_NUMBER = rf"(?:[ _]?[(\[]?(?:in )?(?P<before>[a-zµ/]+)[)\]]?)??[\s\"'=:,;|]+{_NUMBER} ?(?P<after>[a-zµ/]*)"
+_NUMBER = r"(?P<number>\d{1,9}(?:\.\d+|,\d+(?=\s?[a-zµ]))?(?:e[-+]?\d{1,3})?)"
+_THEN_NUMBER = rf"(?:[ _]?[(\[]?(?:in )?(?P<before>[a-zµ/]+)[)\]]?)??[\s\"'=:,;|]+{_NUMBER}\s?(?P<after>[a-zµ/]*)"
 _RATE = re.compile(
     r"(?:(?:sample|sampling|measurement|acquisition)[ _-]?(?:rate|freq(?:uency)?)"
     r"|sampled at|samples per second|\b(?:fs|sfreq|srate)"
@@ -25,7 +25,7 @@ _RATE = re.compile(
 )
 _INTERVAL = re.compile(rf"(?:sampl(?:e|ing)[ _-]?(?:interval|period)|^\W*(?:interval|dt|time[ _]?step)){_THEN_NUMBER}")
 _RATIO = re.compile(
-    rf"(?<![\d.,]){_NUMBER} ?(?:(?P<each>[a-zµ]+) ?(?:/|per) ?sample|samples ?(?:/|per) ?(?P<per>[a-z]+))"
+    rf"(?<![\d.,]){_NUMBER}\s?(?:(?P<each>[a-zµ]+) ?(?:/|per) ?sample|samples ?(?:/|per) ?(?P<per>[a-z]+))"
 )
 _HERTZ = {
     "": 1.0,
