@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,9 @@ import numpy as np
 from streamsnip.basics.arrays import Samples
 from streamsnip.basics.durations import format_duration, parse_duration
 from streamsnip.errors import InputError
-from streamsnip.stream.times import SECOND, to_micros
 from streamsnip_connectors.recordings.opening import open_recording
 from streamsnip_connectors.recordings.recording import Channel, Hints, check_size, delays_of
-from streamsnip_connectors.tables.times import has_date, is_time, parse_times
+from streamsnip_connectors.tables.times import EPOCH, has_date, is_time, parse_times
 
 
 @dataclass(frozen=True)
@@ -154,7 +153,7 @@ def seconds_to(place: str, beginning: datetime | None, option: str) -> float:
             raise InputError(f"{place} could be a time of day or a duration; add the date, or write it like 1h30m")
         if beginning is None:
             raise InputError("the recording has no date; give --start, or a duration from its beginning, like 10m")
-        return (int(parse_times([place]).microseconds[0]) - to_micros(beginning)) / SECOND
+        return (timedelta(microseconds=int(parse_times([place]).microseconds[0])) - (beginning - EPOCH)).total_seconds()
     except InputError as error:
         raise InputError(f"{option}: {error}") from None
 

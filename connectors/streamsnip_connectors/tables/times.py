@@ -7,6 +7,7 @@ fields are; the digits of all those cells are then read with array arithmetic.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from streamsnip.errors import InputError
 from streamsnip_connectors.tables.numbers import quoted
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 DAY = 86_400_000_000
 DATE_ORDER_ADVICE = "say which comes first with --date-order day-first or --date-order month-first"
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
@@ -103,7 +103,7 @@ class Reading:
         return signals
 
     def _first_time(self) -> datetime | None:
-        from streamsnip_connectors.tables.times import has_date, parse_times
+        from streamsnip_connectors.tables.times import EPOCH, has_date, parse_times
 
         if self.began is None:
             return None
@@ -111,7 +111,7 @@ class Reading:
             raise InputError(f"--start: {self.began!r} is not a date; write it like 2024-03-04 or '2024-03-04 10:00'")
         try:
             microseconds = int(parse_times([self.began], self.day_first).microseconds[0])
-            return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=microseconds)
+            return EPOCH + timedelta(microseconds=microseconds)
         except (InputError, OverflowError) as error:
             raise InputError(f"--start: {error}") from None
 

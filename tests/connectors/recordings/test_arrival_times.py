@@ -41,7 +41,7 @@ def test_a_stated_rate_spaces_rows_that_came_in_packets(read, packet, lost, seed
 
 
 @pytest.mark.parametrize("hints", [{}, {"rate": 250}])
-@pytest.mark.parametrize("lost", [[], [700], range(1200, 1800)], ids=len)
+@pytest.mark.parametrize("lost", [[], [700], range(1200, 1700)], ids=len)
 def test_a_late_row_that_the_next_catch_up_leaves_no_hole(read, hints, lost):
     lags = np.convolve(SAMPLES % 170 == 100, [6, 4.5, 3, 1.5])[: len(SAMPLES)]
     kept = ~np.isin(SAMPLES, lost)

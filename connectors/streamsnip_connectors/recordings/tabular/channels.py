@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -23,9 +23,8 @@ from streamsnip_connectors.recordings.tabular.stacks import Stack, Stacks
 from streamsnip_connectors.recordings.tabular.text_times import TextTimes
 from streamsnip_connectors.tables.empty_rows import EmptyRows
 from streamsnip_connectors.tables.numbers import parse_number
+from streamsnip_connectors.tables.times import EPOCH
 from streamsnip_connectors.tables.titles import names_value
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class ColumnRecording(Recording):
@@ -156,10 +155,10 @@ class ColumnRecording(Recording):
             if axis and axis.dated and axis.seconds and origin is not None:
                 ticks = round(axis.seconds * 1e9)
                 microseconds = int(origin) * ticks // 1000 + round((origin % 1 + first) * ticks / 1000)
-                return _EPOCH + timedelta(microseconds=microseconds)
+                return EPOCH + timedelta(microseconds=microseconds)
             # Times that do not begin at zero may count from the stated start, or from midnight, or from power-on.
             from_zero = not self._stamps and abs(float(origin or 0) + first) * (placing.seconds or 0) < 1
-            return _EPOCH + timedelta(microseconds=self._source.start) if self._source.start and from_zero else None
+            return EPOCH + timedelta(microseconds=self._source.start) if self._source.start and from_zero else None
         except OverflowError:
             raise self._source.fault(0, "the time is outside the years 1 to 9999") from None
 
