@@ -57,8 +57,8 @@ def test_the_common_odds_ratio_and_its_variance():
 
 @pytest.mark.parametrize("kind", ["raw", "z-normalised"])
 def test_each_shapelet_passes_both_tests_as_defined(kind):
-    series, labels = planted(15, 15, 10, seed=2)
-    sites = np.repeat([0, 1, 2, 0, 1, 2], [8, 4, 3, 3, 4, 8])
+    series, labels = planted(20, 20, 10, seed=2)
+    sites = np.repeat([0, 1, 2, 0, 1, 2], [13, 4, 3, 3, 4, 13])
     series[:, :4] += 5 * np.outer(sites == 0, [1, -1, 1, -1]) - 3 * np.outer(sites == 2, [0, 1, 1, 0])
     result = mine_shapelets(series, labels, 4, 0.9, strata=sites, distance=kind)
     passing = {}

@@ -1,6 +1,7 @@
 """Jobs on a real broker, through `streamsnip run` and `streamsnip mine`."""
 
 import json
+import signal
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -240,6 +241,25 @@ def test_a_second_daemon_leaves_the_running_job_alone_and_takes_over_later(kafka
             assert (job_processes(first), job_processes(second)) == (jobs, [])
             assert first.stop() == 0
             eventually(lambda: job_processes(second), PATIENCE)
+
+
+def test_a_daemon_that_wakes_after_a_takeover_adds_no_second_ending(kafka_settings, tmp_path):
+    site = Site(tmp_path, kafka_settings)
+    site.mine(f"{ENDLESS} --submit --job-id stalled")
+    with site.daemon("first") as first:
+        site.until_running("stalled")
+        (job,) = job_processes(first)
+        first.process.send_signal(signal.SIGSTOP)
+        try:
+            job.kill()  # So that it has a failure to report as soon as it wakes.
+            write_rows(site.root / "large.csv", *planted(points=8))
+            with site.daemon("second"):
+                site.wait(f"{ENDLESS} --job-id stalled")
+                first.process.send_signal(signal.SIGCONT)
+                eventually(lambda: "jobs are interrupted" in first.stderr, PATIENCE)
+        finally:
+            first.process.send_signal(signal.SIGCONT)
+    assert site.statuses("stalled") == ["accepted", "accepted", "result"]
 
 
 def test_a_daemon_that_was_replaced_cannot_end_the_job_again(kafka_settings):
