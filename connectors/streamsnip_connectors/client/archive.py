@@ -1,7 +1,7 @@
 """The output topics as the archive that a history is read from."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from urllib.parse import unquote
 
 from streamsnip.messages import EventMessage, SummaryMessage, stream_key
@@ -22,8 +22,8 @@ class TopicArchive:
         # First, so that the lookups see every summary that is named here.
         with open_current(settings) or Reader(settings, [settings.topics.snippets], HISTORY) as reader:
             self._newest = newest_of(reader)
-        self._summaries = cleanup.enter_context(Lookup(settings, settings.topics.snippets))
-        self._events = cleanup.enter_context(Lookup(settings, settings.topics.events, whole_spans=True))
+        self._summaries = cleanup.enter_context(closing(Lookup(settings, settings.topics.snippets)))
+        self._events = cleanup.enter_context(closing(Lookup(settings, settings.topics.events, whole_spans=True)))
 
     def streams(self) -> Mapping[StreamName, float | None]:
         """The current topic names even those that have closed, for as long as the snippet topic holds them."""

@@ -9,6 +9,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from datetime import timedelta
 
 from kafka.errors import AuthorizationError
@@ -76,7 +77,7 @@ def old_interruptions(settings: KafkaSettings, current: Newest) -> Iterator[Reco
     if not quiet:
         return
     decoder = MessageDecoder(settings.topics)
-    with Lookup(settings, settings.topics.events) as lookup:
+    with closing(Lookup(settings, settings.topics.events)) as lookup:
         for key, last in quiet.items():
             sent = last.timestamp / 1000
             first, until = (sent, sent + span) if last.value else (sent - SAME_SENDING, sent + SAME_SENDING)

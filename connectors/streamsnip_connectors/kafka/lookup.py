@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
-from typing import Any, Self
+from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
 from kafka.partitioner import murmur2
@@ -76,12 +76,6 @@ class Lookup:
 
     def close(self) -> None:
         self._clients.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def _home(self, key: bytes, count: int | None = None) -> TopicPartition:
         return TopicPartition(self._topic, partition_of(key, count or self._count))
