@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from streamsnip.errors import InputError
-from streamsnip.shapelets.cohorts.inputs import label_text
 from streamsnip_connectors.archives.archive import list_channels
 from streamsnip_connectors.tables.numbers import quoted
+from streamsnip_connectors.tables.stacking import signal_name
 
 _EVERY_CHANNEL = "all"
 
@@ -43,4 +43,4 @@ class ChannelChoice:
 
 def folded(channel: str) -> str:
     """One spelling for `HR` and `hr`, and for the codes 220045 and 220045.0."""
-    return (label_text(channel) or channel).casefold()
+    return signal_name(channel).casefold()

@@ -12,7 +12,7 @@ from streamsnip.shapelets.cohorts.inputs import Integers, Mask, label_text
 from streamsnip_connectors.archives.channels import ChannelChoice, folded
 from streamsnip_connectors.archives.roles import Roles
 from streamsnip_connectors.tables.numbers import is_missing, is_number, parse_number, quoted
-from streamsnip_connectors.tables.stacking import signal_column
+from streamsnip_connectors.tables.stacking import signal_column, signal_name
 
 Texts = NDArray[np.str_]
 
@@ -69,14 +69,14 @@ class TextColumns:
             choice.check_found([], self.name)
             return [], np.zeros(rows, np.int64), np.ones(rows, bool)
         spellings, _, spelling_of_row = distinct(self.texts[place])
-        keys = np.array([folded(spelling) if read_name(spelling) else "" for spelling in spellings])
+        keys = np.array(list(map(folded, spellings)))
         folded_names, firsts, channel_of_spelling = distinct(keys)
         channel_of_row = channel_of_spelling[spelling_of_row]
         if folded_names == [""]:
             return self.channels(None, choice, rows)
         if "" in folded_names:
             raise self.fault(int(np.argmax(channel_of_row == folded_names.index(""))), "the row has no channel")
-        names = [label_text(spellings[first]) for first in firsts]
+        names = [signal_name(spellings[first]) for first in firsts]
         choice.check_found(names, self.name)
         return names, channel_of_row, np.array(choice.among(names, self.name))[channel_of_row]
 

@@ -24,11 +24,18 @@ from streamsnip_connectors.tables.titles import (
 _LABEL = re.compile(r"(class)?labels?|class(val(ue)?)?|target|y|outcome|group|died|(inhospital)?(death|mortality)")
 _ID = re.compile(r".*id|patient|subject|participant|stay|record|series|instance|name")
 _PERSON = re.compile(r"(patient|subject|person|participant)(id)?")
+
+
+def _names_channels(title: str) -> bool:
+    """In a recording `series` names signals, but an archive is made of series."""
+    return names_signals(title) and not bare(title).startswith("series")
+
+
 _IS_TITLE_OF: dict[str, Callable[[str], Any]] = {
     "label": lambda title: _LABEL.fullmatch(bare(title)),
-    "id": lambda title: _ID.fullmatch(bare(title)) and not names_signals(title),
+    "id": lambda title: _ID.fullmatch(bare(title)) and not _names_channels(title),
     "subject": lambda title: _PERSON.fullmatch(bare(title)),
-    "channel": names_signals,
+    "channel": _names_channels,
     "time": may_name_time,
     "value": names_value,
     "row number": names_row_number,

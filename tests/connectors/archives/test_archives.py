@@ -76,6 +76,7 @@ def test_a_series_a_row(read, text, layout):
         (long_text("id,time,value,label", "{0},{1}:30,{2},{3}"), {}),
         (long_text("id, time, value, label", "{0}, {1}, {2}, {3}"), {}),
         (long_text("id, time, value, label", "{0}, 2024-03-{1:02} 10:00, {2}, {3}"), {}),
+        (long_text("series,t,reading,class"), {}),
         (long_text("id,value,label", "{0},{2},{3}"), {}),
         (long_text().replace("83,1", "83,").replace("62.5,0", "62.5,0.0"), {}),
         (long_text("id,time,hr,rr,label", "{0},{1},{2},12,{3}"), {"value_column": "HR"}),
