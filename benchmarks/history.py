@@ -105,18 +105,24 @@ def measure(beds: int, hours: int, window: int, whole: bool) -> Iterator[Figure]
 
         name = f"{hours} h of one bed's {len(CHANNELS)} signals, among {beds * len(CHANNELS)} streams"
         yield Figure(f"{name}: a summary, and all that was written", f"{size / 1e3:.0f} KB, {written / 1e9:.1f} GB")
-        seconds = wall_seconds(lambda: Client(kafka).history(BED, f"{hours}h"))
-        yield Figure(f"{name}: `Client.history`, connecting included", f"{seconds:.2f} s", "< 2 s", seconds < 2)
         config = write_config(Path(folder), kafka)
         command = [sys.executable, "-m", "streamsnip", "history", BED, "--since", f"{hours}h", "--config", config]
-        seconds = wall_seconds(lambda: output_of(*command))
-        yield Figure(f"{name}: `streamsnip history`, start to end", f"{seconds:.2f} s", "< 2 s", seconds < 2)
+        ways = {
+            "`Client.history`, connecting included": lambda: Client(kafka).history(BED, f"{hours}h"),
+            "`streamsnip history`, start to end": lambda: output_of(*command),
+        }
+        for way, work in ways.items():
+            seconds = wall_seconds(work)
+            target = ("< 2 s", seconds < 2) if hours == 24 else ()
+            yield Figure(f"{name}: {way}", f"{seconds:.2f} s", *target)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one hour of five beds, with ten-minute windows")
-    parser.add_argument("--whole", action="store_true", help="fill every partition, which takes three times the disk")
+    parser.add_argument(
+        "--whole", action="store_true", help="fill every partition, which takes about three times the 5.5 GB"
+    )
     arguments = parser.parse_args()
     report(measure(5, 1, 600, arguments.whole) if arguments.quick else measure(25, 24, 3600, arguments.whole))
 
