@@ -15,6 +15,17 @@ from typing import IO, Any
 from streamsnip.errors import InputError
 
 MAX_UNPACKED_BYTES = 16 << 30
+DAMAGE = (
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    KeyError,
+    UnicodeError,
+)
+"""What the libraries raise on a packed file that is damaged or has a password."""
 
 _BYTES_A_READ = 1 << 20
 _PARTS_LISTED = 20
@@ -100,13 +111,5 @@ def _check_size(size: int, name: str) -> None:
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
-    except (
-        zipfile.BadZipFile,
-        gzip.BadGzipFile,
-        lzma.LZMAError,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        KeyError,
-    ) as error:
+    except DAMAGE as error:
         raise InputError(f"cannot unpack {name}: {error}") from error

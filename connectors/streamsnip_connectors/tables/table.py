@@ -119,10 +119,10 @@ def open_table(
     lines = _without_preamble(whole, header_row, data_row, is_detail)
     if header_row and (data_row or math.inf) <= header_row:
         raise InputError("--data-row must be below --header-row")
-    if header_row and not "".join(lines[header_row - 1 : header_row]).strip(" \t\n,;|"):
-        raise InputError(f"{name} has no names on line {header_row}, which --header-row gives")
     separator = find_separator(lines, decimal, name)
     rows = list(split_rows(lines, separator, name))
+    if header_row and not any(row.line == header_row for row in rows):
+        raise InputError(f"{name} has no names on line {header_row}, which --header-row gives")
     heading = find_heading(rows) if header_row is None and not data_row else heading_at(rows, header_row, data_row)
     top = rows[heading.rows_above_data :]
     if not top:

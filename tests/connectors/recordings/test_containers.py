@@ -92,6 +92,14 @@ def test_a_workbook_with_several_tables_and_an_empty_cell(tmp_path):
         read_signal(path, hints=Hints(part="B"))
 
 
+def test_a_damaged_workbook_is_named(tmp_path):
+    content = write_book(tmp_path / "r.xlsx", A=[[v] for v in VALUES]).read_bytes()
+    sheet = content.index(b"sheet2.xml") + 20
+    (tmp_path / "r.xlsx").write_bytes(content[:sheet] + b"\xff" * 50 + content[sheet + 50 :])
+    with pytest.raises(InputError, match="not a readable Excel workbook"):
+        read_signal(tmp_path / "r.xlsx")
+
+
 @pytest.mark.parametrize(
     ("variables", "channel"),
     [

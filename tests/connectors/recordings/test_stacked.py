@@ -95,6 +95,12 @@ def test_a_code_as_a_spreadsheet_spells_it(read, code):
     np.testing.assert_equal(read(text, "220045").values, VALUES)
 
 
+@pytest.mark.parametrize("count", [2, 16, 64])
+def test_numbered_channels_are_not_a_counter(read, count):
+    rows = [f"{channel},{8 * i},{v + channel:.1f}\n" for i, v in enumerate(VALUES[:50]) for channel in range(count)]
+    np.testing.assert_allclose(read("channel,time_ms,value\n" + "".join(rows), "1").values, VALUES[:50] + 1)
+
+
 def test_two_patients_are_never_one_signal(read):
     text = "patient_id,time,HR\n" + "".join(f"{7 + i // 500},{i},{v}\n" for i, v in enumerate(VALUES))
     np.testing.assert_equal(read(text, "8/HR").values, VALUES[500:])

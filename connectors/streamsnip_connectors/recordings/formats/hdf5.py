@@ -34,7 +34,7 @@ def read(path: Path, name: str, hints: Hints) -> Recording:
     with ExitStack() as cleanup:
         try:
             cleanup.enter_context(h5py.File(path, "r")).visititems(add)
-        except (OSError, KeyError, RuntimeError) as error:
+        except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(f"{name} is not a readable HDF5 file: {error}") from error
         recording = read_arrays(name, arrays, hints)
         recording.resources.push(cleanup.pop_all())

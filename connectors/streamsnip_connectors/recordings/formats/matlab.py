@@ -23,7 +23,16 @@ def read(path: Path, name: str, hints: Hints) -> Recording:
             variables = loadmat(file, simplify_cells=True)
     except InputError:
         raise
-    except (MatReadError, ValueError, TypeError, IndexError, NotImplementedError, zlib.error) as error:
+    except (
+        MatReadError,
+        ValueError,
+        TypeError,
+        IndexError,
+        ArithmeticError,
+        UnboundLocalError,
+        NotImplementedError,
+        zlib.error,
+    ) as error:
         raise InputError(f"{name} is not a readable MATLAB file: {error}") from error
     arrays = list(_arrays(variables))
     if not arrays:

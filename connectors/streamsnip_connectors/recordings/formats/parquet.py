@@ -1,6 +1,7 @@
 """Parquet files: a column for each channel, with or without a time column."""
 
 from collections.abc import Iterator
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ def read(path: Path, name: str, hints: Hints) -> Recording:
                     yield [*map(as_array, batch.columns), *(each.start + each.step * rows for each in ranges.values())]
 
             return ColumnRecording(typed_source(name, titles, batches), hints)
-    except arrow.ArrowException as error:
+    except (arrow.ArrowException, JSONDecodeError, UnicodeError, KeyError) as error:
         raise InputError(f"{name} is not a readable Parquet file: {error}") from error
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from streamsnip.basics.extras import import_extra
 from streamsnip.errors import InputError
 from streamsnip_connectors.recordings.formats import delimited
-from streamsnip_connectors.recordings.packed import check_unpacked_size, chosen_part
+from streamsnip_connectors.recordings.packed import DAMAGE, check_unpacked_size, chosen_part
 from streamsnip_connectors.recordings.recording import Hints, Recording
 
 _ROWS_JUDGED = 400
@@ -34,7 +34,7 @@ def read(path: Path, name: str, hints: Hints) -> Recording:
                 _write(sheet, text)
         except InputError:
             raise
-        except (zipfile.BadZipFile, KeyError, ValueError, TypeError, SyntaxError) as error:
+        except (*DAMAGE, ValueError, TypeError, SyntaxError) as error:
             raise InputError(f"{name} is not a readable Excel workbook: {error}") from error
         # A number has no decimal mark in a workbook, but one that was typed as text does.
         return delimited.read(Path(text.name), name, replace(hints, decimal=None))

@@ -35,6 +35,8 @@ def find_roles(name: str, columns: Sequence[Column], hints: Hints, rate: float |
     """`rate` is one that the user or the file states."""
     given_time = _given(name, columns, hints.time_column, "--time-column")
     given_names = _given(name, columns, hints.channel_column, "--channel-column")
+    if given_time and given_time is given_names:
+        raise InputError("--time-column and --channel-column name the same column")
     free = [column for column in columns if column not in (given_time, given_names)]
     subjects = [] if _is_none(hints.channel_column) else [column for column in free if _names_subjects(column)]
     free = [column for column in free if column not in subjects]
@@ -135,6 +137,8 @@ def _times_and_counters(columns: Sequence[Column], has_time: bool) -> tuple[list
         leading = column is others[0] and not (times or has_time)
         if len(others) == 1:
             break
+        if titles.names_signals(column.name):  # channels 0 to 63 take turns as a counter's values do
+            continue
         if column.place == 0 and _wraps(column):
             counters.append(column)
         elif _holds_unix_times(column):

@@ -40,10 +40,12 @@ class Stacks:
     def add(self, columns: Sequence[NDArray[np.str_]]) -> None:
         if not columns:
             return
-        distinct, which = np.unique(np.rec.fromarrays(list(columns)), return_inverse=True)
+        # Runs of one label are sorted, not rows.
+        runs = np.flatnonzero(np.append(True, np.any([column[1:] != column[:-1] for column in columns], axis=0)))
+        distinct, which = np.unique(np.rec.fromarrays([column[runs] for column in columns]), return_inverse=True)
         labels = [tuple(map(signal_name, row)) for row in distinct.tolist()]
         codes = np.array([self._labels.setdefault(label, len(self._labels)) for label in labels], np.int32)
-        self._label_of_row.append(codes[which])
+        self._label_of_row.append(np.repeat(codes[which], np.diff(runs, append=len(columns[0]))))
         if len(self._labels) > MAX_CHANNELS:
             raise InputError(
                 f"{self._name} stacks more than {MAX_CHANNELS:,} signals or patients; keep the rows of fewer, "
