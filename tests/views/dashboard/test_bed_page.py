@@ -115,6 +115,9 @@ def test_without_the_history_it_shows_the_window_and_says_so(page, ward, address
     expect(page.locator("#timeline")).not_to_contain_text("all there is")
     ward.history = ward.kept.history
     expect(page.locator("#timeline")).to_contain_text("all there is")
+    ward.history = unreachable
+    ward.add(told(runs=(("A", 30, 45), ("B", 45, 90))))
+    expect(page.locator(".patterns .chip")).to_have_text(["B", "A"])
 
 
 def test_nothing_of_one_patient_stays_under_the_next(page, ward, address, clock):

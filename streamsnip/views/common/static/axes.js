@@ -2,7 +2,21 @@
 
 const HOUR = 3600;
 const DAY = 24 * HOUR;
-const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, ...[1, 2, 3, 6, 12, 24, 48, 168, 336].map((hours) => hours * HOUR)];
+const TIME_STEPS = [
+  1,
+  2,
+  5,
+  10,
+  15,
+  30,
+  60,
+  120,
+  300,
+  600,
+  900,
+  1800,
+  ...[1, 2, 3, 6, 12, 24, 48, 168, 336].map((hours) => hours * HOUR),
+];
 const MONTH_STEPS = [1, 2, 3, 6, 12];
 
 /** The least of 1, 2 or 5 times a power of ten that is no smaller than `least`. */
@@ -23,7 +37,9 @@ const timeStep = (least) => (least < 1 ? roundStep(least) : TIME_STEPS.find((ste
 
 function valueLabel(value) {
   const size = Math.abs(value);
-  return size >= 1e6 || (size > 0 && size < 1e-4) ? trimmed(value).toExponential().replace("e+", "e") : String(trimmed(value));
+  return size >= 1e6 || (size > 0 && size < 1e-4)
+    ? trimmed(value).toExponential().replace("e+", "e")
+    : String(trimmed(value));
 }
 
 /** About `most` round values from `low` to `high`, and at least two, since one gives no scale. */
@@ -37,18 +53,33 @@ export function valueTicks(low, high, most) {
 /** A length of time in words, to two parts at most: "21 s", "6 min 36 s", "5 h 2 min". */
 export function duration(seconds) {
   if (seconds < 10) return `${Number(Math.max(0, seconds).toPrecision(2))} s`;
-  const parts = [[1, "s", 60, "min", HOUR], [60, "min", HOUR, "h", 2 * DAY], [HOUR, "h", DAY, "days", Infinity]];
-  const [small, smallUnit, large, largeUnit] = parts.find(([small, , , , limit]) => Math.round(seconds / small) * small < limit);
+  const parts = [
+    [1, "s", 60, "min", HOUR],
+    [60, "min", HOUR, "h", 2 * DAY],
+    [HOUR, "h", DAY, "days", Infinity],
+  ];
+  const [small, smallUnit, large, largeUnit] = parts.find(
+    ([small, , , , limit]) => Math.round(seconds / small) * small < limit,
+  );
   const rounded = Math.round(seconds / small) * small;
-  const counts = [[Math.floor(rounded / large), largeUnit], [(rounded % large) / small, smallUnit]];
-  return counts.filter(([count]) => count).map((part) => part.join(" ")).join(" ");
+  const counts = [
+    [Math.floor(rounded / large), largeUnit],
+    [(rounded % large) / small, smallUnit],
+  ];
+  return counts
+    .filter(([count]) => count)
+    .map((part) => part.join(" "))
+    .join(" ");
 }
 
 /** Sample numbers, for a signal that has no rate. */
 export const sampleCount = {
   label: (index) => Math.round(index).toLocaleString("en"),
   ticks: (start, end, most) =>
-    multiples(start, end, Math.max(1, roundStep((end - start) / most))).map((time) => ({ time, label: sampleCount.label(time) })),
+    multiples(start, end, Math.max(1, roundStep((end - start) / most))).map((time) => ({
+      time,
+      label: sampleCount.label(time),
+    })),
 };
 
 function stopwatch(time, decimals, withHours) {
@@ -64,7 +95,16 @@ export const elapsed = {
   ticks(start, end, most) {
     const least = (end - start) / most;
     const step = timeStep(least) ?? DAY * roundStep(least / DAY);
-    const [size, unit] = step >= DAY ? [DAY, "d"] : step >= HOUR ? [HOUR, "h"] : end <= 60 ? [1, "s"] : step >= 60 && end <= 2 * HOUR ? [60, "min"] : [];
+    const [size, unit] =
+      step >= DAY
+        ? [DAY, "d"]
+        : step >= HOUR
+          ? [HOUR, "h"]
+          : end <= 60
+            ? [1, "s"]
+            : step >= 60 && end <= 2 * HOUR
+              ? [60, "min"]
+              : [];
     const label = (time) => (unit ? `${trimmed(time / size)} ${unit}` : stopwatch(time, decimalsOf(step), end >= HOUR));
     return multiples(start, end, step).map((time) => ({ time, label: label(time) }));
   },
@@ -79,7 +119,9 @@ export function calendar(offsetAt) {
 
   function monthTicks(start, end, least) {
     const months = MONTH_STEPS.find((count) => 30 * DAY * count >= least) ?? 12 * roundStep(least / (360 * DAY));
-    const [first, last] = [start, end].map((time) => day(time).split("-").map(Number)).map(([year, month]) => 12 * year + month - 1);
+    const [first, last] = [start, end]
+      .map((time) => day(time).split("-").map(Number))
+      .map(([year, month]) => 12 * year + month - 1);
     return multiples(first, last, months)
       .map((month) => fromWall(new Date(0).setUTCFullYear(0, month) / 1000))
       .map((time) => ({ time, label: day(time).slice(0, months < 12 ? -3 : -6) }));
@@ -89,10 +131,16 @@ export function calendar(offsetAt) {
     // Short steps are even in real time, so that they run through a change of the clocks; long ones, on the wall.
     const offset = offsetAt(start);
     const walls = multiples(start + offset, end + offset + HOUR * (step > HOUR), step);
-    return walls.map((wall) => (step > HOUR ? fromWall(wall) : wall - offset)).map((time) => {
-      const clock = timeOfDay(time, decimalsOf(step));
-      return { time, label: step >= DAY || (step >= HOUR && clock === "00:00:00") ? day(time) : step >= 60 ? clock.slice(0, 5) : clock };
-    });
+    return walls
+      .map((wall) => (step > HOUR ? fromWall(wall) : wall - offset))
+      .map((time) => {
+        const clock = timeOfDay(time, decimalsOf(step));
+        return {
+          time,
+          label:
+            step >= DAY || (step >= HOUR && clock === "00:00:00") ? day(time) : step >= 60 ? clock.slice(0, 5) : clock,
+        };
+      });
   }
 
   return {

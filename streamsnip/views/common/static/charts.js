@@ -14,19 +14,28 @@ const TICK_SETS = { fewest: 16, few: 32, some: 64, many: 132 };
 const share = (time, { start, end }) => (time - start) / (end - start);
 const inPercent = (part) => `${(100 * part).toFixed(3)}%`;
 const isSample = (value) => value !== null && Number.isFinite(value);
-const canvas = (...shapes) => svg("svg", { viewBox: `0 0 ${SIDE} ${SIDE}`, preserveAspectRatio: "none", "aria-hidden": "true" }, shapes);
-const row = (kind, label, gutter, plot) => html("div", `chart ${kind}`, { role: label && "img", "aria-label": label }, box("gutter", gutter), plot);
+const canvas = (...shapes) =>
+  svg("svg", { viewBox: `0 0 ${SIDE} ${SIDE}`, preserveAspectRatio: "none", "aria-hidden": "true" }, shapes);
+const row = (kind, label, gutter, plot) =>
+  html("div", `chart ${kind}`, { role: label && "img", "aria-label": label }, box("gutter", gutter), plot);
 
 /** The parts of `spans` that are in view, each with its `left` and `width` as shares of it. */
 function inView(spans, view) {
-  return spans.filter((span) => span.end > view.start && span.start < view.end).map((span) => {
-    const left = Math.max(0, share(span.start, view));
-    return { span, left, width: Math.min(1, share(span.end, view)) - left };
-  });
+  return spans
+    .filter((span) => span.end > view.start && span.start < view.end)
+    .map((span) => {
+      const left = Math.max(0, share(span.start, view));
+      return { span, left, width: Math.min(1, share(span.end, view)) - left };
+    });
 }
 
 function overlay(className, { span, left, width }, ...children) {
-  return html("i", className, { "--at": inPercent(left), "--width": inPercent(width), "--colour": span.colour, title: span.title }, children);
+  return html(
+    "i",
+    className,
+    { "--at": inPercent(left), "--width": inPercent(width), "--colour": span.colour, title: span.title },
+    children,
+  );
 }
 
 /** The ends of a value axis that holds all of `lines` with a margin, and is `atLeast` high. It is never empty. */
@@ -69,13 +78,23 @@ function unbrokenRuns(line, view, columns) {
 }
 
 function linePath(line, runs, view, [low, high]) {
-  const point = (time, value) => `${(SIDE * share(time, view)).toFixed(1)} ${Math.round((SIDE * (high - value)) / (high - low))}`;
-  const stroke = (run) => run.flatMap(([time, least, greatest, falls]) =>
-    (least === greatest ? [least] : falls ? [greatest, least] : [least, greatest]).map((value) => point(time, value)));
-  const edge = (run, side) => run.flatMap((column, index) =>
-    [column[0], run[index + 1]?.[0] ?? column[0] + line.step].map((time) => point(time, column[side])));
-  const outline = (run) => (line.values ? `M${stroke(run).join(" ")}h0` : `M${[...edge(run, 2), ...edge(run, 1).reverse()].join(" ")}Z`);
-  return svg("path", { class: line.values ? "line" : "line envelope", d: runs.map(outline).join(""), "--colour": line.colour });
+  const point = (time, value) =>
+    `${(SIDE * share(time, view)).toFixed(1)} ${Math.round((SIDE * (high - value)) / (high - low))}`;
+  const stroke = (run) =>
+    run.flatMap(([time, least, greatest, falls]) =>
+      (least === greatest ? [least] : falls ? [greatest, least] : [least, greatest]).map((value) => point(time, value)),
+    );
+  const edge = (run, side) =>
+    run.flatMap((column, index) =>
+      [column[0], run[index + 1]?.[0] ?? column[0] + line.step].map((time) => point(time, column[side])),
+    );
+  const outline = (run) =>
+    line.values ? `M${stroke(run).join(" ")}h0` : `M${[...edge(run, 2), ...edge(run, 1).reverse()].join(" ")}Z`;
+  return svg("path", {
+    class: line.values ? "line" : "line envelope",
+    d: runs.map(outline).join(""),
+    "--colour": line.colour,
+  });
 }
 
 /**
@@ -91,15 +110,26 @@ export function trace({ lines, start, end, span, unit, label, shades = [], gaps 
   const runs = lines.map((line) => unbrokenRuns(line, view, columns));
   const [low, high] = span ?? valueSpan([{ values: runs.flat(2).flatMap(([, least, greatest]) => [least, greatest]) }]);
   const levels = valueTicks(low, high, ticks).map(({ value, label }) => ({ at: (high - value) / (high - low), label }));
-  const rules = svg("path", { class: "rules", d: levels.map(({ at }) => `M0 ${Math.round(SIDE * at)}H${SIDE}`).join("") });
+  const rules = svg("path", {
+    class: "rules",
+    d: levels.map(({ at }) => `M0 ${Math.round(SIDE * at)}H${SIDE}`).join(""),
+  });
   const plot = box(
     "plot",
     inView(shades, view).map((part) => overlay("shade", part)),
     unit && html("bdi", "unit", {}, unit),
-    canvas(rules, lines.map((line, index) => linePath(line, runs[index], view, [low, high]))),
+    canvas(
+      rules,
+      lines.map((line, index) => linePath(line, runs[index], view, [low, high])),
+    ),
     inView(gaps, view).map((part) => overlay("gap", part)),
   );
-  return row("trace", label, levels.map(({ at, label }) => html("span", "tick", { "--at": inPercent(at) }, label)), plot);
+  return row(
+    "trace",
+    label,
+    levels.map(({ at, label }) => html("span", "tick", { "--at": inPercent(at) }, label)),
+    plot,
+  );
 }
 
 /**
@@ -121,7 +151,9 @@ export function band({ spans, start, end, gaps = [], chosen, heading, label, onP
   const plot = box(
     "plot",
     canvas(paths.map((attributes) => svg("path", attributes))),
-    parts.filter(({ span, width }) => span.name && width > 0.03).map((part) => overlay("name", part, html("b", "", {}, part.span.name))),
+    parts
+      .filter(({ span, width }) => span.name && width > 0.03)
+      .map((part) => overlay("name", part, html("b", "", {}, part.span.name))),
     inView(gaps, view).map((part) => overlay("gap", part)),
     inView(chosen ? [chosen] : [], view).map((part) => overlay("chosen", part)),
   );
@@ -151,18 +183,28 @@ export function timeAt(event, element, { start, end }) {
 
 /** Pointers above a band. A mark is `{time, title, kind, key}`; with `onPick` it is a button. */
 export function markRow({ marks, start, end, onPick }) {
-  const shown = marks.filter(({ time }) => time >= start && time <= end).map((mark) => {
-    const attributes = { "--at": inPercent(share(mark.time, { start, end })), title: mark.title, "data-kind": mark.kind };
-    const button = { type: "button", "aria-label": mark.title, "data-key": mark.key, onclick: () => onPick(mark) };
-    return onPick ? html("button", "mark", { ...attributes, ...button }) : html("i", "mark", attributes);
-  });
+  const shown = marks
+    .filter(({ time }) => time >= start && time <= end)
+    .map((mark) => {
+      const attributes = {
+        "--at": inPercent(share(mark.time, { start, end })),
+        title: mark.title,
+        "data-kind": mark.kind,
+      };
+      const button = { type: "button", "aria-label": mark.title, "data-key": mark.key, onclick: () => onPick(mark) };
+      return onPick ? html("button", "mark", { ...attributes, ...button }) : html("i", "mark", attributes);
+    });
   return row("marks", null, null, box("plot", shown));
 }
 
 /** The most ticks whose labels stay apart in a row of that many letters, but at least two. */
 function fittingTicks(clock, view, letters) {
-  const choices = [12, 8, 6, 4, 3, 2].map((most) => clock.ticks(view.start, view.end, most)).filter((ticks) => ticks.length > 1);
-  const fit = (ticks) => letters * (share(ticks[1].time, view) - share(ticks[0].time, view)) >= 1.5 * Math.max(...ticks.map(({ label }) => label.length)) + 1;
+  const choices = [12, 8, 6, 4, 3, 2]
+    .map((most) => clock.ticks(view.start, view.end, most))
+    .filter((ticks) => ticks.length > 1);
+  const fit = (ticks) =>
+    letters * (share(ticks[1].time, view) - share(ticks[0].time, view)) >=
+    1.5 * Math.max(...ticks.map(({ label }) => label.length)) + 1;
   const fewest = choices.at(-1) ?? [];
   return choices.find(fit) ?? fewest.filter((_, index) => index === 0 || index === fewest.length - 1);
 }
@@ -171,11 +213,14 @@ function fittingTicks(clock, view, letters) {
 export function timeAxis({ start, end, clock = elapsed }) {
   const sets = Object.entries(TICK_SETS).map(([name, letters]) => {
     const ticks = end > start ? fittingTicks(clock, { start, end }, letters) : [];
-    return box(name, ticks.map(({ time, label }) => {
-      const at = share(time, { start, end });
-      // A label near an end slides inwards, so that it is never cut off.
-      return html("span", "tick", { "--at": inPercent(at), "--part": at.toFixed(4) }, html("span", "", {}, label));
-    }));
+    return box(
+      name,
+      ticks.map(({ time, label }) => {
+        const at = share(time, { start, end });
+        // A label near an end slides inwards, so that it is never cut off.
+        return html("span", "tick", { "--at": inPercent(at), "--part": at.toFixed(4) }, html("span", "", {}, label));
+      }),
+    );
   });
   return row("time-axis", null, null, box("plot", sets));
 }
@@ -183,5 +228,9 @@ export function timeAxis({ start, end, clock = elapsed }) {
 /** A short stretch with both axes. The other options are those of `trace`. */
 export function example({ values, step, colour, start = 0, clock = elapsed, ...options }) {
   const view = { start, end: start + step * values.length };
-  return box("example", trace({ lines: [{ start, step, values, colour }], ...view, ...options }), timeAxis({ ...view, clock }));
+  return box(
+    "example",
+    trace({ lines: [{ start, step, values, colour }], ...view, ...options }),
+    timeAxis({ ...view, clock }),
+  );
 }

@@ -86,12 +86,19 @@ function leaveBed(event) {
   cameFrom = null;
 }
 
-byId("lookback").append(...HOURS.map((hours) => html("button", "", { type: "button", onclick: () => location.replace(linkTo({ hours })) }, `${hours} h`)));
+byId("lookback").append(
+  ...HOURS.map((hours) =>
+    html("button", "", { type: "button", onclick: () => location.replace(linkTo({ hours })) }, `${hours} h`),
+  ),
+);
 byId("zone").textContent = `Times are in ${Intl.DateTimeFormat().resolvedOptions().timeZone}`;
 byId("filter").oninput = ({ target }) => location.replace(linkTo({ filter: target.value }));
 byId("order").onchange = ({ target }) => location.replace(linkTo({ order: target.value }));
 byId("back").onclick = leaveBed;
-addEventListener("keydown", (event) => event.key === "Escape" && !event.repeat && visit && !byId("close-up").open && leaveBed(event));
+addEventListener(
+  "keydown",
+  (event) => event.key === "Escape" && !event.repeat && visit && !byId("close-up").open && leaveBed(event),
+);
 addEventListener("hashchange", navigate);
 addEventListener("resize", refresh);
 await poll();

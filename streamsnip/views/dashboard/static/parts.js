@@ -11,7 +11,8 @@ const LEAST_GAP_SAMPLES = 1.5;
 export const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /** A is 0 and AA is 26. An older daemon's snippets have numbers for names. */
-const ordinal = (name) => (Number(name) || [...name].reduce((sum, letter) => 26 * sum + (parseInt(letter, 36) - 9 || 0), 0)) - 1;
+const ordinal = (name) =>
+  (Number(name) || [...name].reduce((sum, letter) => 26 * sum + (parseInt(letter, 36) - 9 || 0), 0)) - 1;
 
 /**
  * A function from a pattern's name to its colour. Names last, so colours do; only a clash moves the later one on.
@@ -22,7 +23,9 @@ export function colouring(window, past) {
   const free = new Set(Array(SLOTS).keys());
   const colours = new Map();
   for (const name of new Set([...names(window).sort((a, b) => ordinal(a) - ordinal(b)), ...names(past)])) {
-    const slot = Array.from({ length: SLOTS }, (_, step) => Math.abs(ordinal(name) + step) % SLOTS).find((each) => free.has(each));
+    const slot = Array.from({ length: SLOTS }, (_, step) => Math.abs(ordinal(name) + step) % SLOTS).find((each) =>
+      free.has(each),
+    );
     colours.set(name, free.delete(slot) ? `var(--pattern-${slot})` : "var(--further)");
   }
   return (name) => colours.get(name) ?? OTHER;
@@ -67,7 +70,8 @@ export function figure({ shown, heading, colour, span, unit, note }) {
   );
 }
 
-export const absentFigure = (heading, reason) => html("figure", "", {}, html("figcaption", "", {}, unitLabel(), heading), box("absent quiet", reason));
+export const absentFigure = (heading, reason) =>
+  html("figure", "", {}, html("figcaption", "", {}, unitLabel(), heading), box("absent quiet", reason));
 
 export function showStatus(element, words, { state }, wording) {
   if (element.dataset.state !== state) element.dataset.state = state;

@@ -21,9 +21,15 @@ function holds(name, part) {
 
 /** A test of signals, from terms between commas. A term that is a bed's whole name means that bed alone. */
 export function signalFilter(sources) {
-  const terms = (route().get("filter") ?? "").toLowerCase().split(",").map((term) => term.trim()).filter(Boolean);
+  const terms = (route().get("filter") ?? "")
+    .toLowerCase()
+    .split(",")
+    .map((term) => term.trim())
+    .filter(Boolean);
   const beds = new Set(sources.map((source) => source.toLowerCase()));
   return ({ source, channel }) =>
     terms.length === 0 ||
-    terms.some((term) => (beds.has(term) ? source.toLowerCase() === term : holds(`${source} ${channel}`.toLowerCase(), term)));
+    terms.some((term) =>
+      beds.has(term) ? source.toLowerCase() === term : holds(`${source} ${channel}`.toLowerCase(), term),
+    );
 }

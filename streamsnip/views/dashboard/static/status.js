@@ -26,13 +26,17 @@ export function statusOf(signal, now) {
   const held = latest.since && roughly(signal.account.end - latest.since + now - signal.sentAt);
   // A run that fills the window may have begun long before it.
   const fills = latest.since <= signal.account.start;
-  if (latest.flat) return status("flat", latest.flat, latest.inFlatPattern && held && `for ${fills ? "at least " : ""}${held}`);
+  if (latest.flat)
+    return status("flat", latest.flat, latest.inFlatPattern && held && `for ${fills ? "at least " : ""}${held}`);
   if (latest.state === "changed") return status("changed", "Changed", held && `${held} ago`);
-  return latest.state ? status("unchanged", "Unchanged", held && !fills && `for ${held}`) : status("unjudged", "Not judged");
+  return latest.state
+    ? status("unchanged", "Unchanged", held && !fills && `for ${held}`)
+    : status("unjudged", "Not judged");
 }
 
 /** What to call the pattern that the newest signal is set against. */
-export const usualCaption = ({ latest }) => ({ changed: "Usual before", unchanged: "Usual" })[latest?.state] ?? "Commonest";
+export const usualCaption = ({ latest }) =>
+  ({ changed: "Usual before", unchanged: "Usual" })[latest?.state] ?? "Commonest";
 
 export const urgency = ({ state }) => STATES.indexOf(state);
 export const isLive = ({ state }) => !["stale", "unsound", "ended"].includes(state);

@@ -3,7 +3,7 @@
 import { drawBed } from "./bed.js";
 import { byId, setText } from "./dom.js";
 import { byName } from "./parts.js";
-import { ask, now } from "./server.js";
+import { ask, now, server } from "./server.js";
 import { signalsOf } from "./ward.js";
 
 const PAST_PATIENCE_MS = 30_000;
@@ -42,12 +42,25 @@ export class Visit {
 
   /** Safe to call at any time: each request is made only if it is due and not under way. */
   catchUp() {
-    this.#attempt(this.#detail, () => this.#fetchDetail(), () => this.#fallBack());
+    this.#attempt(
+      this.#detail,
+      () => this.#fetchDetail(),
+      () => this.#fallBack(),
+    );
     if (performance.now() < this.#history.restUntil) return;
-    this.#attempt(this.#history, () => this.#fetchPast(), () => {
-      this.#history.restUntil = performance.now() + RETRY_MS;
-      setText(byId("past-note"), "Earlier times cannot be loaded now. Trying again…");
-    });
+    this.#attempt(
+      this.#history,
+      () => this.#fetchPast(),
+      () => {
+        this.#history.restUntil = performance.now() + RETRY_MS;
+        // Summaries are still coming, and an old history would hide them.
+        if (!server.lost && this.#past) {
+          this.#past = null;
+          this.#draw();
+        }
+        setText(byId("past-note"), "Earlier times cannot be loaded now. Trying again…");
+      },
+    );
   }
 
   async #attempt(request, fetch, fail) {
@@ -81,12 +94,17 @@ export class Visit {
     const started = performance.now();
     const signals = signalsOf(source).filter(({ account }) => account);
     // A window of just the length asked for is its own history.
-    const needed = signals.some(({ account, eventsDropped }) => eventsDropped || Math.abs(account.end - account.start - seconds) > 0.01 * seconds);
+    const needed = signals.some(
+      ({ account, eventsDropped }) => eventsDropped || Math.abs(account.end - account.start - seconds) > 0.01 * seconds,
+    );
     const past = needed ? await ask("page/past", { source, seconds }, PAST_PATIENCE_MS) : [];
     if (seconds !== this.seconds || this.#ended) return;
     this.#history.restUntil = performance.now() + REST_FACTOR * (performance.now() - started);
     this.#pastSeconds = seconds;
-    this.#past = past.map((each) => ({ ...each, opened: signals.find(({ channel }) => channel === each.channel)?.opened }));
+    this.#past = past.map((each) => ({
+      ...each,
+      opened: signals.find(({ channel }) => channel === each.channel)?.opened,
+    }));
     setText(byId("past-note"), "");
     this.#draw();
   }
@@ -94,7 +112,14 @@ export class Visit {
   #draw() {
     if (this.#ended) return;
     // A new window has new names for its patterns, and may be a new patient's.
-    const sameWindow = (each) => this.#signals.some(({ channel, opened }) => channel === each.channel && opened === each.opened);
-    drawBed(this.source, this.#signals, this.#past?.filter(sameWindow), this.#past ? this.#pastSeconds : this.seconds, now());
+    const sameWindow = (each) =>
+      this.#signals.some(({ channel, opened }) => channel === each.channel && opened === each.opened);
+    drawBed(
+      this.source,
+      this.#signals,
+      this.#past?.filter(sameWindow),
+      this.#past ? this.#pastSeconds : this.seconds,
+      now(),
+    );
   }
 }

@@ -12,13 +12,23 @@ const COMPACT = { width: 15.5, frame: 3, traced: 4.6, untraced: 2, leastFont: 10
 const SCROLLING_FONT = 13;
 const LARGEST_FONT = 30;
 
-const COUNTED = { all: "all", flat: "flat", changed: "changed", unsound: "unreliable", stale: "not live", unjudged: "not judged", unchanged: "unchanged", ended: "ended" };
+const COUNTED = {
+  all: "all",
+  flat: "flat",
+  changed: "changed",
+  unsound: "unreliable",
+  stale: "not live",
+  unjudged: "not judged",
+  unchanged: "unchanged",
+  ended: "ended",
+};
 const ALWAYS_COUNTED = ["all", "changed", "stale", "unchanged"];
 
 /** By source: its signals by channel, its tile, and the signals that the tile has drawn. */
 const beds = new Map();
 
-export const signalsOf = (source) => [...(beds.get(source)?.signals.values() ?? [])].sort((a, b) => byName(a.channel, b.channel));
+export const signalsOf = (source) =>
+  [...(beds.get(source)?.signals.values() ?? [])].sort((a, b) => byName(a.channel, b.channel));
 export const tileOf = (source) => beds.get(source)?.tile;
 
 /** With `whole`, what is not among `signals` is gone. */
@@ -34,10 +44,12 @@ export function updateBeds(signals, whole) {
 /** Bring each bed's status up to `now`, count them, and show those that the route asks for. */
 export function refreshWard(now) {
   const wanted = signalFilter([...beds.keys()]);
-  const named = [...beds].map(([source, bed]) => {
-    const signals = signalsOf(source).filter(wanted);
-    return { source, bed, signals, statuses: signals.map((signal) => statusOf(signal, now)) };
-  }).filter(({ signals }) => signals.length);
+  const named = [...beds]
+    .map(([source, bed]) => {
+      const signals = signalsOf(source).filter(wanted);
+      return { source, bed, signals, statuses: signals.map((signal) => statusOf(signal, now)) };
+    })
+    .filter(({ signals }) => signals.length);
   const chosen = Object.hasOwn(COUNTED, route().get("state")) ? route().get("state") : "all";
   showCounts(named, chosen);
   const shown = named.filter(({ statuses }) => isIn(chosen, statuses));
@@ -66,7 +78,11 @@ function isIn(state, statuses) {
 function showCounts(named, chosen) {
   const counts = byId("counts");
   if (!counts.children.length) {
-    counts.append(...Object.entries(COUNTED).map(([state, words]) => html("a", "", { "data-state": state }, text("count"), ` ${words}`)));
+    counts.append(
+      ...Object.entries(COUNTED).map(([state, words]) =>
+        html("a", "", { "data-state": state }, text("count"), ` ${words}`),
+      ),
+    );
   }
   for (const link of counts.children) {
     const { state } = link.dataset;
@@ -97,7 +113,14 @@ function fitTiles(count, signals) {
   const ward = byId("ward");
   const { offsetWidth: width, offsetHeight: height } = ward;
   const [full, compact] = [FULL, COMPACT].map((size) => largestFit(size, count, signals, width, height));
-  const form = width <= 700 ? "scrolling" : full.font >= FULL.leastFont ? "full" : compact.font >= COMPACT.leastFont ? "compact" : "scrolling";
+  const form =
+    width <= 700
+      ? "scrolling"
+      : full.font >= FULL.leastFont
+        ? "full"
+        : compact.font >= COMPACT.leastFont
+          ? "compact"
+          : "scrolling";
   const scrolling = { columns: Math.max(1, Math.floor(width / (FULL.width * SCROLLING_FONT))), font: SCROLLING_FONT };
   const fit = { full, compact, scrolling }[form];
   if (ward.dataset.form !== form) ward.dataset.form = form;
@@ -108,7 +131,8 @@ function fitTiles(count, signals) {
 
 /** The number of columns that gives `count` tiles of that many `signals` the largest font without scrolling. */
 function largestFit(size, count, signals, width, height) {
-  const tall = size.frame + size.traced * Math.min(signals, MOST_TRACED) + size.untraced * Math.max(0, signals - MOST_TRACED);
+  const tall =
+    size.frame + size.traced * Math.min(signals, MOST_TRACED) + size.untraced * Math.max(0, signals - MOST_TRACED);
   let best = { columns: 1, font: 0 };
   for (let columns = 1; columns <= Math.min(count, 40); columns++) {
     const font = Math.min(width / columns / size.width, height / Math.ceil(count / columns) / tall);
