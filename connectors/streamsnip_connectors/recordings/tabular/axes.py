@@ -76,7 +76,7 @@ def axis_of(column: Column, rate: float | None = None) -> Axis:
             if min(abs(each * seconds * rate - 1) for each in (step, steps.mean())) < 0.03:
                 return Axis(column.place, seconds)
     # Times in fractions are seconds by every convention. Whole numbers could be in any unit.
-    in_days = _SPREADSHEET_DAYS[0] <= first < _SPREADSHEET_DAYS[1] and abs(step * 1000 - np.rint(step * 1000)) > 1e-4
+    in_days = _SPREADSHEET_DAYS[0] <= first < _SPREADSHEET_DAYS[1] and 1e-4 < step * 1000 % 1 < 1 - 1e-4
     in_days |= 0 <= first < 1 and bool(np.isclose(step * 86400, _STEPS_OF_A_TIME_OF_DAY, rtol=1e-3).any())
     in_seconds = step < 1 and not in_days and not has_unknown_unit(column.name, column.unit)
     return Axis(column.place, 1.0 if in_seconds else None, assumed=True)

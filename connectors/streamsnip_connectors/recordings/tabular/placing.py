@@ -65,7 +65,7 @@ def _by_times(times: Blocks, told_step: float | None, unit_unknown: bool, fault:
             raise
     # The rows are said to be evenly spaced, so their mean step is the one that was meant.
     whole = np.concatenate(list(times()))
-    mean_step = float(whole[-1] - whole[0]) / max(1, len(whole) - 1)
+    mean_step = (float(whole[-1]) - float(whole[0])) / max(1, len(whole) - 1)
     return measure_spacing(lambda: [whole], mean_step if 0 < mean_step < np.inf else 1.0, fault)
 
 

@@ -137,7 +137,8 @@ def _times_and_counters(columns: Sequence[Column], has_time: bool) -> tuple[list
         leading = column is others[0] and not (times or has_time)
         if len(others) == 1:
             break
-        if titles.names_signals(column.name):  # channels 0 to 63 take turns as a counter's values do
+        # Channels 0 to 63 take turns as a counter's values do.
+        if titles.names_signals(column.name) or titles.names_value(column.name):
             continue
         if column.place == 0 and _wraps(column):
             counters.append(column)
