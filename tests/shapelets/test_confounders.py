@@ -120,6 +120,8 @@ def test_a_patients_series_are_one_piece_of_evidence():
     assert mine_shapelets(series, labels, 4).shapelets
     result = mine_shapelets(series, labels, 4, names=patients)
     assert (result.shapelets, result.classes[0].series, result.classes[0].subjects) == ([], 60, 12)
+    respelt = [f" {patient}.0" if row % 2 else patient for row, patient in enumerate(patients)]
+    assert mine_shapelets(series, labels, 4, names=respelt) == result
     assert mine_shapelets(series, labels, 4, names=[None, "", np.nan] * 40).classes[0].subjects == 60
 
 

@@ -111,9 +111,10 @@ def _column(title: str, given: Any, count: int) -> list[Any]:
 
 
 def _name(given: Any) -> str | None:
-    """Unlike a label, 007 is not 7."""
+    """One spelling for 7 and 7.0, as a data frame may make it. Unlike a label, 007 is not 7."""
     missing = given is None or (isinstance(given, float | np.floating) and math.isnan(given)) or str(given) == "<NA>"
-    return None if missing else unicodedata.normalize("NFC", str(given).strip()) or None
+    text = "" if missing else unicodedata.normalize("NFC", " ".join(str(given).split()))
+    return (text.removesuffix(".0") if text.removesuffix(".0").isdecimal() else text) or None
 
 
 def _numbered(strata: list[Any]) -> Integers:

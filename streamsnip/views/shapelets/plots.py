@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from streamsnip.shapelets.cohorts.inputs import Floats
 from streamsnip.shapelets.results import Shapelet, ShapeletResult
 from streamsnip.views.common.figures import styled_figure
 from streamsnip.views.common.palette import INK, MUTED, colour, tint
+from streamsnip.views.common.traces import value_span
 from streamsnip.views.common.wording import number, printable, short_names
 from streamsnip.views.shapelets import text
 from streamsnip.views.shapelets.evidence import Evidence, gather_evidence
@@ -21,6 +23,7 @@ PANEL_WIDTH, PANEL_HEIGHT = 4.2, 2.1
 
 _BINS = 36
 _LONGEST_NAME = 16
+_LONGEST_TITLE = 85
 _MOST_DOTS = 40
 _LENGTHS_AROUND = 6
 _FEWEST_AROUND = 30
@@ -31,7 +34,7 @@ Panel = Callable[[Axes], None]
 def plot_result(result: ShapeletResult, top: int, series: Any, labels: Any, names: Any, channels: Any) -> Figure:
     shapelets = result.leading[:top]
     evidence = gather_evidence(result, top, series, labels, names, channels) if shapelets else None
-    height = (PANEL_HEIGHT * (2 if evidence else 1) + 0.4) * len(shapelets)
+    height = (PANEL_HEIGHT * (2 if evidence else 1) + 0.6) * len(shapelets)
     with styled_figure(2.2 * PANEL_WIDTH, height or 0.8) as figure:
         if not shapelets:
             figure.text(0.5, 0.5, text.headline(result), ha="center", va="center", wrap=True)
@@ -40,8 +43,8 @@ def plot_result(result: ShapeletResult, top: int, series: Any, labels: Any, name
             shapelet, drawn = shapelets[index], panels(result, index, evidence)
             odds = text.odds_text(shapelet.odds_ratio, shapelet.odds_interval)
             facts = f"p = {text.p_text(shapelet.log10_p)}, odds ratio {odds}"
-            title = printable(f"{index + 1}. {text.heading(shapelet)[:60]}: {facts}")
-            row.suptitle(title, x=0.005, ha="left", weight="bold")
+            title = printable(shorten(f"{index + 1}. {text.heading(shapelet)}", _LONGEST_TITLE, placeholder="…"))
+            row.suptitle(f"{title}\n{facts}", x=0.005, ha="left", weight="bold", size=11)
             side = 2 if evidence else 1
             for place, draw in enumerate(drawn.values(), 1):
                 draw(row.add_subplot(side, side, place))
@@ -55,10 +58,13 @@ def panels(result: ShapeletResult, column: int, evidence: Evidence | None) -> di
         drawn["each subject’s distance from it"] = partial(_draw_distances, result, evidence, column)
         rows = {holds: evidence.example(column, holds) for holds in (True, False)}
         examples = {holds: _Example(result, evidence, column, row) for holds, row in rows.items() if row is not None}
-        shown = np.concatenate([[], *(part for one in examples.values() for part in (one.values, one.fitted))])
+        spans = {holds: example.span for holds, example in examples.items()}
+        if spans and result.parameters.distance == "raw":  # Level counts, so both are on one axis.
+            spans = dict.fromkeys(spans, value_span(map(np.array, spans.values())))
+        tallest = max((high - low for low, high in spans.values()), default=0.0)
         for holds, example in examples.items():
             title = "a series that holds it" if holds else "a series that does not hold it"
-            drawn[title] = partial(example.draw, title, (np.nanmin(shown), np.nanmax(shown)))
+            drawn[title] = partial(example.draw, title, sum(spans[holds]) / 2 + np.array([-0.5, 0.5]) * tallest)
     return drawn
 
 
@@ -84,13 +90,14 @@ class _Example:
         around = max(_FEWEST_AROUND, _LENGTHS_AROUND * self.shapelet.length)
         self.points = searched[(searched >= start - around) & (searched <= self.window[-1] + around)]
         self.values, self.which = whole[self.points], int(evidence.ones[row])
+        self.span = value_span([self.values, self.fitted])
         self.holds = bool(matches.within[row, column])
         self.distance = (matches.distances[row, column] / self.shapelet.length) ** 0.5
-        self.caption = f"point of series {_short(evidence.cohort.names[row] or str(row))}, "
+        self.caption = f"series {_short(evidence.cohort.names[row] or str(row))}, "
         self.caption += f"class {_class_names(result)[self.which]}"
 
-    def draw(self, title: str, span: tuple[float, float], axes: Axes) -> None:
-        axes.update_datalim([(self.points[0], span[0]), (self.points[0], span[1])])
+    def draw(self, title: str, span: Floats, axes: Axes) -> None:
+        axes.set_ylim(*span)
         axes.plot(self.points, self.values, color=colour(self.which), linewidth=1.2, marker=".", markersize=2)
         if self.holds:
             axes.axvspan(self.window[0] - 0.5, self.window[-1] + 0.5, color=tint(colour(self.which), 0.85), linewidth=0)
