@@ -60,6 +60,17 @@ def test_a_session_that_comes_back_and_stays_gets_a_fresh_window_and_loses_nothi
     assert harness.feed(between).causes == ["closed_session"] * 5
 
 
+@pytest.mark.parametrize("decoder", [decode_chunk, naming_patients])
+@pytest.mark.parametrize("ahead", [3600, YEAR])
+def test_a_session_comes_back_although_the_one_between_had_a_clock_that_was_ahead(decoder, ahead):
+    before, _, back = there_and_back()
+    harness = Harness(decoder)
+    for second, message in enumerate(before + chunks(VALUES[:125], start=30 + ahead, session="b")):
+        harness.accept(message, sent=1000 + second)
+    harness.commit().restart().feed(before[10:] + back, sent=1035)
+    assert (harness.causes, harness.summaries[-1].window.start) == (["closed_session"] * 20, at(35))
+
+
 def test_a_backlog_of_a_closed_session_is_refused_however_long():
     old, new = chunks(signal(60), session="a"), chunks(VALUES, start=60, session="b")
     harness = run(old[:10] + new[:15] + old[10:] + new[15:])

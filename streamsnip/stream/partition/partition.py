@@ -175,9 +175,9 @@ class PartitionStreams:
         if closed and not sessions.hold(arrival, self._settings.reorder):
             return []
         arrivals = sessions.take_held() or [arrival]
+        sessions.begin(arrivals[0].piece, source.leap_to(arrivals[0]))
         for presence in source.in_order():
             self._remove(presence, "new_session")
-        sessions.begin(arrivals[0].piece)
         return arrivals
 
     def _conceal(self, source: Source, piece: Piece) -> None:
@@ -195,8 +195,7 @@ class PartitionStreams:
             return
         self._refuse_held(source)
         if source.streams:
-            sent = max(sent, *(presence.last.sent for presence in source.streams.values()))
-            source.sessions.discharge(source.newest, sent)
+            source.sessions.discharge(source.newest, max(sent, source.last_sent))
             self._pending.sources[source] = None
             for presence in source.in_order():
                 self._remove(presence, "discharged")

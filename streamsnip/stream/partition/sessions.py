@@ -26,7 +26,7 @@ from streamsnip.stream.times import SECOND
 
 _REMEMBERED = 200
 _DIGEST = "patient:"
-_LATE_WITHOUT_SESSION = 300 * SECOND  # Any earlier, and it is rather the next device, whose clock is behind.
+_OTHER_CLOCK = 300 * SECOND  # Times that disagree by more come from another device's clock, not from delay.
 
 
 class _Facts(BaseModel):
@@ -39,6 +39,8 @@ class _Facts(BaseModel):
     """What is published in place of `current`, if that stands for a patient."""
     discharged: tuple[Micros, int] | None = None
     """Until the next session begins: the start of the last chunk, and when the discharge was sent."""
+    leap: tuple[str, int] | None = None
+    """The session before, if the one after it began with a clock far ahead of its own, and by how much."""
     returning: list[tuple[str, bool, Count]] = []
     """For each held chunk: its channel, whether it names a patient, and the number of its original record."""
 
@@ -101,7 +103,9 @@ class Sessions:
     def is_late(self, piece: Piece, newest: int) -> bool:
         """For a piece of a closed session. `newest` is the start of the source's newest chunk."""
         behind = (self._facts.discharged[0] if self._facts.discharged else newest) - piece.start
-        return behind >= 0 and (piece.session is not None or behind < _LATE_WITHOUT_SESSION)
+        if self._facts.leap and self._facts.leap[0] == _identity(piece):
+            behind -= self._facts.leap[1]
+        return behind >= 0 and (piece.session is not None or behind < _OTHER_CLOCK)
 
     def opposes(self, piece: Piece) -> bool:
         """Whether the piece shows that the held chunks' session has not come back to stay."""
@@ -120,8 +124,10 @@ class Sessions:
         held, self._returning, self._facts.returning = self._returning.arrivals, _Returning(), []
         return held
 
-    def begin(self, piece: Piece) -> None:
+    def begin(self, piece: Piece, leap: int) -> None:
+        """`leap` is how much further the piece's time has moved on from the chunk before than the send time has."""
         facts, before = self._facts, self._facts.opaque
+        facts.leap = (facts.current, leap) if facts.current and leap > _OTHER_CLOCK else None
         self._close_current()
         facts.closed = [name for name in facts.closed if name not in (piece.session, _identity(piece))]
         facts.current, facts.began, facts.discharged = piece.session, piece.start, None
@@ -136,6 +142,8 @@ class Sessions:
         facts = self._facts
         facts.current = facts.current and _digest(facts.current)
         facts.closed = [name if name.startswith(_DIGEST) else _digest(name) for name in facts.closed]
+        if facts.leap and not facts.leap[0].startswith(_DIGEST):
+            facts.leap = _digest(facts.leap[0]), facts.leap[1]
         facts.opaque = hashlib.blake2b(to_json([self._source, facts.began, before]), digest_size=8).hexdigest()
 
     def discharge(self, newest: int, sent: int) -> None:

@@ -8,6 +8,7 @@ from streamsnip.stream.decoding import FASTEST_NUMERIC, Piece
 from streamsnip.stream.partition.presence import StreamPresence
 from streamsnip.stream.partition.sessions import Sessions
 from streamsnip.stream.settings import StreamSettings
+from streamsnip.stream.timeline.arrivals import Arrival
 
 
 class Source:
@@ -21,6 +22,17 @@ class Source:
     def newest(self) -> int:
         """The start of the latest among its streams' last chunks."""
         return max((presence.last.start for presence in self.streams.values()), default=0)
+
+    @property
+    def last_sent(self) -> int:
+        return max((presence.last.sent for presence in self.streams.values()), default=0)
+
+    def leap_to(self, arrival: Arrival) -> int:
+        """How much further the arrival's time has moved on than its send time has; 0 if that is not known."""
+        sent = arrival.inbound.timestamp
+        return (
+            arrival.piece.start - self.newest - (sent - self.last_sent) * 1000 if min(sent, self.last_sent) > 0 else 0
+        )
 
     def in_order(self) -> list[StreamPresence]:
         """In an order that a restart does not change."""
