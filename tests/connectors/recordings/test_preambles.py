@@ -64,6 +64,7 @@ def test_details_in_two_cells_above_one_column(read, details, mark, spelling):
 def test_such_details_after_a_spreadsheet_has_saved_them(read, row):
     signal = read('"Sample Rate","512 hertz"\n"Lead","II"\n"Unit","mV"\n' + lines(row))
     np.testing.assert_equal(signal.values, VALUES)
+    assert read("Lead,II,\nUnit,mV,\n" + lines("{v},")).channel.unit == "mV"
     assert (signal.channel.name, signal.channel.unit, signal.channel.rate) == ("II", "mV", 512)
 
 
@@ -77,6 +78,8 @@ def test_such_details_after_a_spreadsheet_has_saved_them(read, row):
         "Interval=\t0,008 s\nChannelTitle=\tBP\nUnitName=\tmmHg\n" + lines("{s}\t{v}").replace(".", ","),
         '# {"a": {"label": ["x"], "column": ["nSeq", "I1", "BP"], "units": ["", "", "mmHg"], "fs": 125}}\n# End\n'
         + "".join(f"{i % 16}\t0\t{v}\t\n" for i, v in enumerate(VALUES)),
+        "ChannelTitle=\tBP\tFlow\nUnitName=\tmmHg\tL/s\n" + lines("{s}\t{v}\t"),
+        '"ChannelTitle=","BP","Flow"\n"UnitName=","mmHg","L/s"\n' + lines('"{s}","{v}","0.5"'),
         "Channel,BP,Flow\nUnit,mmHg,L/s\nSample rate,125,125\n" + lines("{s},{v},0.5"),
         "run.acq\n8 msec/sample\n2 channels\nsec\tBP (mmHg)\tCH2\t\n\t600\t300\t\n" + lines("{s}\t{v}\t0.5\t"),
         "milliSec,BP (mmHg),CH2\n,600 samples,600 samples\n" + lines("{ms},{v},0.5"),

@@ -23,7 +23,14 @@ from streamsnip_connectors.tables.heading import is_dressed_number, is_word
 from streamsnip_connectors.tables.numbers import is_missing, is_number, parse_number, quoted
 from streamsnip_connectors.tables.rows import ONE_COLUMN
 from streamsnip_connectors.tables.times import is_time
-from streamsnip_connectors.tables.titles import names_time, names_units, split_unit
+from streamsnip_connectors.tables.titles import (
+    may_name_time,
+    names_row_number,
+    names_sample_number,
+    names_time,
+    names_units,
+    split_unit,
+)
 
 _REMARKS = re.compile(r"(note|comment|remark|annotation|event)s?", re.IGNORECASE)
 
@@ -79,7 +86,7 @@ def _columns(table: Table, hints: Hints) -> list[Column]:
     if not hints.header_row and _header_is_a_detail(table):
         table = replace(table, header=None, units=None)
     header = table.header
-    width = len(header) if header else _filled_width(table)
+    width = len(header) if header else _described_width(table)
     names = header or preamble.stated_names(table.preamble, width) or []
     units = table.units or preamble.stated_units(table.preamble, width) or []
     columns = []
@@ -101,9 +108,15 @@ def _columns(table: Table, hints: Hints) -> list[Column]:
     return columns
 
 
-def _filled_width(table: Table) -> int:
-    """Without the empty column that a separator at the end of each line makes."""
-    return table.width - (table.width > 1 and not any("".join(row.cells[table.width - 1 :][:1]) for row in table.top))
+def _described_width(table: Table) -> int:
+    """An empty last column is a separator at the end of each line, unless the names then give the times a signal's."""
+    if table.width == 1 or any("".join(row.cells[table.width - 1 :][:1]) for row in table.top):
+        return table.width
+    name = (preamble.stated_names(table.preamble, table.width - 1) or [""])[0]
+    firsts = [table.number(row.cells[0], row.line) for row in table.top if is_number(row.cells[0])]
+    are_times = table.width > 2 and bool((np.diff(firsts) > 0).all())
+    misnamed = are_times and not (may_name_time(name) or names_row_number(name) or names_sample_number(name))
+    return table.width if misnamed else table.width - 1
 
 
 def _header_is_a_detail(table: Table) -> bool:
@@ -111,7 +124,8 @@ def _header_is_a_detail(table: Table) -> bool:
     if not table.header:
         return False
     if table.separator != ONE_COLUMN:  # a spreadsheet has given every row as many cells as the details have
-        return table.width == 2 and _filled_width(table) == 1 and names_units((table.units or table.header)[0])
+        one_column = table.width > 1 and not any(any(row.cells[1:]) for row in table.top)
+        return one_column and names_units((table.units or table.header)[0])
     lines = [line for line in table.preamble if line.strip()][-2:]
     return len(lines) == 2 and all(re.match(r'("[^"]*"|[^"]+)[,;:=\t] ?\S', line) for line in lines)
 

@@ -37,7 +37,7 @@ _HERTZ = {
     "samples/sec": 1.0,
     "khz": 1e3,
 }
-_KEY_AND_VALUE = re.compile(r'[#%\s"]*([^\W\d][^=:,;|\t"]*)"?[=:,;|\t]\s*[=]?(.*)')
+_KEY_AND_VALUE = re.compile(r'[#%\s"]*([^\W\d][^=:,;|\t"]*)"?(?:[=:]"[,;\t]|[=:,;|\t])\s*=?(.*)')
 _JSON_MEMBER = re.compile(r'"([^"]+)": *(?:\[([^\[\]{}]*)\]|("[^"]*"))')
 _ASSIGNMENT = re.compile(r'[ "]*[^\W\d][\w ]*=[ "]*[,;\t]')
 _COUNTS = re.compile(r"(?:[\s,;]*\d+ samples)+[\s,;]*")
