@@ -18,7 +18,7 @@ from streamsnip.shapelets.results import ClassSummary, Mined, ShapeletResult, to
 from streamsnip.shapelets.search.cautions import CHI2_FAILS, cautions
 from streamsnip.shapelets.search.cluster import spreading
 from streamsnip.shapelets.search.describing import describe
-from streamsnip.shapelets.search.running import Channel, Progress, plan_channels, run_search
+from streamsnip.shapelets.search.running import ChannelSearch, Progress, plan_channels, run_search
 
 
 def mine_shapelets(
@@ -94,8 +94,8 @@ def mine(
 
     planned = plan_channels(cohort, ones, ~held, parameters)
     with spreading(threads, cluster) as spread:
-        verdict = run_search(planned, titles, spread, progress)
-    tested = math.isfinite(verdict.best_log_p)
+        outcome = run_search(planned, titles, spread, progress)
+    tested = math.isfinite(outcome.best_log_p)
     names_of_channels = [channel.name for channel in planned if channel.name is not None]
     # A reader of version 1 would apply any other shapelets wrongly, with no sign of it.
     plain = parameters.distance == "raw" and len(names_of_channels) < 2 and step is None
@@ -107,16 +107,16 @@ def mine(
             length: sum(len(channel.search.ones) - sum(channel.class_sizes[length]) for channel in planned)
             for length in parameters.lengths
         },
-        candidates=verdict.tally.candidates,
-        hypotheses=verdict.tally.hypotheses(),
-        testable=verdict.tally.hypotheses(reaching=verdict.delta),
-        delta=verdict.delta,
-        best_p=math.exp(verdict.best_log_p) if tested else None,
-        best_log10_p=to_log10(verdict.best_log_p) if tested else None,
+        candidates=outcome.tally.candidates,
+        hypotheses=outcome.tally.hypotheses(),
+        testable=outcome.tally.hypotheses(reaching=outcome.delta),
+        delta=outcome.delta,
+        best_p=math.exp(outcome.best_log_p) if tested else None,
+        best_log10_p=to_log10(outcome.best_log_p) if tested else None,
         notes=cautions(planned),
-        shapelets=describe(verdict.significant, cohort, titles, verdict.delta),
+        shapelets=describe(outcome.significant, cohort, titles, outcome.delta),
         given=_held_fixed(planned),
-        confounded=verdict.confounded,
+        confounded=outcome.confounded,
         channels=names_of_channels,
         step=step,
     )
@@ -132,7 +132,7 @@ def _summary(label: str, cohort: Cohort, members: Mask, held: Mask) -> ClassSumm
     return ClassSummary(label, len(sizes), *lengths, int((members & ~held).sum()), int((members & held).sum()))
 
 
-def _held_fixed(channels: list[Channel]) -> list[Any]:
+def _held_fixed(channels: list[ChannelSearch]) -> list[Any]:
     stratified = [one.search for one in channels if any(count > 1 for count in one.strata.values())]
     by_length = any(search.stratifier.by_length for search in stratified)
     return ["lengths"] * by_length + ["strata"] * any(search.strata is not None for search in stratified)

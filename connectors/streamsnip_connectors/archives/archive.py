@@ -35,6 +35,8 @@ class Archive:
     step: str | None = None
     """What the series were resampled to."""
     clocks: Clocks | None = None
+    pace: str | None = None
+    """The usual time between readings, roughly."""
     source: str = ""
     """The file, and how it was understood."""
 
@@ -54,7 +56,7 @@ class Archive:
         facts = [
             f"{len(self.series):,} series" + (f" of {subjects:,} subjects" if subjects < len(names) else ""),
             f"{'channels' if len(channels) > 1 else 'channel'} {list_channels(channels)}" if channels else "",
-            f"resampled to {self.step}" if self.step else "",
+            f"resampled to {self.step}" if self.step else self.pace and f"about one reading every {self.pace}",
             f"{points:,} points",
             share_missing(missing, points),
         ]

@@ -46,7 +46,10 @@ def at_one_step(archive: Archive, step: str | None, name: str) -> Archive:
         place = f"{name}, channel {quoted(channel)}" if channel else name
         _check_steps([steps[row] for row in rows], labels[rows], clocks, size, place)
     if size is None:
-        return archive
+        if isinstance(clocks.times[0], float) or not timed.any():  # A folder's rate is stated with its recordings.
+            return archive
+        usual = float(np.median(np.concatenate(steps)))
+        return replace(archive, pace=_spelt(_rounded(usual, clocks), clocks, as_rate=False))
     counts = [_points(values, times, size) for values, times in zip(archive.series, clocks.times, strict=True)]
     if sum(counts) > MOST_RESAMPLED:
         raise InputError(
@@ -141,12 +144,12 @@ def _rounded(size: float, clocks: Clocks) -> float:
     )
 
 
-def _spelt(size: float, clocks: Clocks) -> str:
+def _spelt(size: float, clocks: Clocks, as_rate: bool = True) -> str:
     """As `--step` takes it."""
     if clocks.seconds is None:
         return f"{size:.10g}"
     seconds = size * clocks.seconds
-    if seconds < 1:
+    if seconds < 1 and as_rate:
         return f"{1 / seconds:.10g}Hz"
     text = format_duration(seconds).replace(" ", "").replace(",", "")
     return text if math.isclose(parse_duration(text), seconds) else f"{seconds:.10g}s"

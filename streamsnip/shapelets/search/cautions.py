@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from streamsnip.shapelets.search.running import Channel
+from streamsnip.shapelets.search.running import ChannelSearch
 
 CHI2_FAILS = "χ² is known to fail on unbalanced cohorts"
 
 
-def cautions(channels: list[Channel]) -> list[str]:
+def cautions(channels: list[ChannelSearch]) -> list[str]:
     notes = list(_about_chi2(channels))
     for channel in channels:
         place = f"{channel.name}: " if len(channels) > 1 else ""
@@ -15,7 +15,7 @@ def cautions(channels: list[Channel]) -> list[str]:
     return notes
 
 
-def _about_chi2(channels: list[Channel]) -> Iterator[str]:
+def _about_chi2(channels: list[ChannelSearch]) -> Iterator[str]:
     """Past two to one, χ² gives the far tail of a small margin a much lower p than its true chance."""
     parameters = channels[0].search.parameters
     if parameters.test == "chi2" and parameters.correction != "westfall-young":
@@ -29,7 +29,7 @@ def _about_chi2(channels: list[Channel]) -> Iterator[str]:
             )
 
 
-def _about_channel(channel: Channel) -> Iterator[str]:
+def _about_channel(channel: ChannelSearch) -> Iterator[str]:
     search = channel.search
     taking_part = sum(channel.class_sizes[search.parameters.lengths[0]])
     if channel.strata and 2 * channel.comparable < taking_part:

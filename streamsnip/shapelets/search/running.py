@@ -23,7 +23,7 @@ Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
-class Channel:
+class ChannelSearch:
     """One channel's search, with what is known before it runs. `rows` are the cohort's series as it packed them."""
 
     name: str | None
@@ -37,7 +37,7 @@ class Channel:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SearchOutcome:
     tally: Tally
     delta: float
     best_log_p: float
@@ -45,7 +45,7 @@ class Verdict:
     significant: list[Significant]
 
 
-def plan_channels(cohort: Cohort, ones: Mask, among: Mask, parameters: Parameters) -> list[Channel]:
+def plan_channels(cohort: Cohort, ones: Mask, among: Mask, parameters: Parameters) -> list[ChannelSearch]:
     """`ones` and `among`, the subjects to mine, have an entry for each subject."""
     channels, cells = [], np.zeros(cohort.size, np.int64)
     for name in sorted(set(cohort.channels), key=str):
@@ -65,13 +65,15 @@ def plan_channels(cohort: Cohort, ones: Mask, among: Mask, parameters: Parameter
             if all(sizes):
                 mixed = mixed if counts else comparable(strata, search.ones)
                 counts[length] = int(strata.max()) + 1
-        channels.append(Channel(name, rows, search, class_sizes, counts, mixed))
+        channels.append(ChannelSearch(name, rows, search, class_sizes, counts, mixed))
     for channel in channels if parameters.shuffle_count else ():
         channel.search.shuffles = Shuffles(ones, cells, cohort.ranks, parameters.shuffle_count, parameters.seed)
     return channels
 
 
-def run_search(channels: list[Channel], labels: tuple[str, str], spread: Spread, progress: Progress | None) -> Verdict:
+def run_search(
+    channels: list[ChannelSearch], labels: tuple[str, str], spread: Spread, progress: Progress | None
+) -> SearchOutcome:
     blocks = [channel.search.blocks() for channel in channels]
     total = sum(block.stop - block.first for own in blocks for block in own)
     if not total:
@@ -100,7 +102,7 @@ def run_search(channels: list[Channel], labels: tuple[str, str], spread: Spread,
         significant.append(Significant(channel.search, channel.rows, bests[kept], odds[kept]))
         best_log_p, confounded = min(best_log_p, bests["log_p"].min(initial=math.inf)), confounded + (~kept).sum()
     best_log_p = float(best_log_p) if math.isfinite(best_log_p) else tally.best_log_p
-    return Verdict(tally, delta, best_log_p, int(confounded), significant)
+    return SearchOutcome(tally, delta, best_log_p, int(confounded), significant)
 
 
 def _nothing_to_mine(search: ShapeletSearch, labels: tuple[str, str]) -> InputError:

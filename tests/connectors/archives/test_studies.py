@@ -93,7 +93,9 @@ def test_a_patients_stays_are_separate_series_of_one_subject(read):
     frame = stacked(names=["HR"]).rename(columns={"id": "stay_id"}).assign(subject_id=lambda rows: 7 + rows.label)
     archive = read(frame)
     assert (archive.names, list(map(len, archive.series))) == (list("7878"), [6] * 4)
-    assert archive.account.endswith("label: 'label'): 4 series of 2 subjects, channel 'HR', 24 points, none missing.")
+    assert archive.account.endswith(
+        "label: 'label'): 4 series of 2 subjects, channel 'HR', about one reading every 60, 24 points, none missing."
+    )
 
 
 def test_strata(read):
