@@ -21,12 +21,15 @@ from streamsnip_connectors.kafka.reader import Reader
 from testbed.broker import Cluster
 from testbed.broker.batches import raw_batch, send_raw
 from testbed.instance import Instance
-from testbed.ward import SMALL, Difference, Ward, chunk, count, difference
+from testbed.ward import SMALL, Difference, Ward, chunk, chunks, count, difference
 
+SETTINGS = StreamSettings(**SMALL)
 PARTITIONS = 4
 BEDS = 8
 SPEED = 4
-"""Seconds of signal in a second of wall time."""
+"""Seconds of signal in a second of wall time, at most."""
+LONGEST_BACKLOG = 30
+"""Seconds of signal. The feed slows down beyond this, or a slow machine would only be given more to do."""
 TIMEOUTS = {"session_timeout": "2s", "transaction_timeout": "2s", "commit_every": "20ms"}
 PATIENCE = 240
 COMPARED_BYTES = 500_000
@@ -54,7 +57,7 @@ class Chaos:
     def __init__(self, cluster: Cluster, ward: Ward, daemons: list[Instance], seed: int) -> None:
         self._cluster, self._ward, self._daemons = cluster, ward, daemons
         self._random, self._feed_random = random.Random(seed), random.Random(seed + 1)
-        self._started, self._second = time.monotonic(), 0
+        self._fed, self._second = time.monotonic(), 0
         self._overtaken: list[tuple[int, bytes]] = []
         self._places = {bed: bed % PARTITIONS for bed in range(BEDS)}
         self._moved = self._bad = 0
@@ -123,7 +126,8 @@ class Chaos:
     def _judge(self) -> Outcome:
         ward = self._ward
         self._until(lambda: len(ward.events("kind")) >= self._moved, required=False)
-        self._pause(10 / SPEED)  # So that the last bed to move has summaries.
+        enough = self._second + 10  # For the last bed that moved to have summaries.
+        self._until(lambda: self._second >= enough)
         self._send_overtaken()
         expected, origins = self._expected()
         wanted = count(expected) + self._moved
@@ -155,7 +159,7 @@ class Chaos:
         assert sum(map(len, partitions.values())) >= len(self._ward.sent) + self._bad, "Kafka has lost input"
         for partition, records in partitions.items():
             outputs = []
-            run_local(records, outputs.append, StreamSettings(**SMALL))
+            run_local(records, outputs.append, SETTINGS)
             for output in outputs:
                 expected[output.kind, output.key, partition].append(_compared(output.value))
                 origins[output.key, _compared(output.value)] = partition
@@ -191,7 +195,9 @@ class Chaos:
 
     def _feed(self) -> None:
         """Chunks that are repeated, overtaken or malformed make state and dead letters that must survive too."""
-        while self._second < (time.monotonic() - self._started) * SPEED:
+        backlog = self._second - count(self._ward.published, Kind.SUMMARY) * SETTINGS.every / BEDS
+        if time.monotonic() - self._fed >= (1 if backlog < LONGEST_BACKLOG else SPEED) / SPEED:
+            self._fed = time.monotonic()
             pairs, late, self._overtaken = [], self._overtaken, []
             for bed in range(BEDS):
                 pair, luck = (bed, chunk(bed, self._second)), self._feed_random.random()
@@ -220,6 +226,7 @@ def run_chaos(cluster: Cluster, faults: Faults, seed: int) -> Outcome:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         ward = stack.enter_context(Ward(cluster.settings(partitions=PARTITIONS)))
+        ward.expected(SMALL, chunks(1, range(60)))  # Compiles the kernels, which a killed daemon would never finish.
         timeouts = TIMEOUTS | {"start": "beginning"}
         daemons = [stack.enter_context(Instance(folder, ward.kafka, SMALL, daemon=timeouts)) for _ in range(2)]
         return Chaos(cluster, ward, daemons, seed).run(faults)

@@ -1,6 +1,6 @@
 """A daemon that has failed must exit, so that it is restarted and its partitions are taken over.
 
-Once memory has run out or a client's I/O thread has died, closing that client can wait for ever.
+Once memory has run out on a client's I/O thread, using or closing that client can wait for ever.
 """
 
 import faulthandler
@@ -15,14 +15,14 @@ CLOSING_SECONDS = 20.0
 
 @contextmanager
 def ending_for_sure(stop: threading.Event, stop_timeout: float) -> Iterator[None]:
-    """If the block fails, or any thread dies during it, the process exits with 1: in good order if it can."""
-    died: list[str] = []
-    report = threading.excepthook
+    """If the block fails, or any thread runs out of memory, the process exits with 1: in good order if it can."""
+    exhausted, report = threading.Event(), threading.excepthook
 
     def on_death(death: threading.ExceptHookArgs) -> None:
-        _exit_within(stop_timeout + CLOSING_SECONDS)
-        died.append(death.thread.name if death.thread else "unknown")
-        stop.set()
+        if issubclass(death.exc_type, MemoryError):
+            _exit_within(stop_timeout + CLOSING_SECONDS)
+            exhausted.set()
+            stop.set()
         report(death)
 
     threading.excepthook = on_death
@@ -33,8 +33,8 @@ def ending_for_sure(stop: threading.Event, stop_timeout: float) -> Iterator[None
         raise
     finally:
         threading.excepthook = report
-    if died:
-        raise StreamsnipError(f"the thread {died[0]} has died; the log has the cause")
+    if exhausted.is_set():
+        raise StreamsnipError("memory has run out; lower streams.limits.memory, or give the daemon more")
 
 
 def _exit_within(seconds: float) -> None:

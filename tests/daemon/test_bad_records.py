@@ -91,7 +91,7 @@ def test_an_input_topic_of_unlimited_message_size_is_used(kafka_settings, launch
     assert [dict(letter.headers).get("truncated") for letter in letters(ward)] == [b"12000000", None]
 
 
-def test_a_daemon_whose_closing_hangs_after_a_thread_has_died_still_exits():
+def test_a_daemon_whose_closing_hangs_after_memory_has_run_out_still_exits():
     code = """
 import threading
 from streamsnip.daemon import ending

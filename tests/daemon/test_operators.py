@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from kafka import KafkaAdminClient, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType
 
 from streamsnip.stream.records import Kind
@@ -101,6 +101,19 @@ def test_lost_state_is_logged_and_closes_the_windows_with_an_event(ward, launch,
     assert ward.current().keys() == {b"bed-0/ABP", b"bed-1/ABP"}
 
 
+def test_a_state_topic_that_is_deleted_under_a_running_daemon_comes_back(ward, launch, admin):
+    daemon = launch(ward.kafka)
+    ward.feed(range(20), daemon)
+
+    delete(admin, ward.kafka.topics.state)
+
+    ward.await_lost(4, daemon)
+    assert ward.current() == {}
+    ward.published.clear()
+    ward.send(later := chunks(4, range(20, 40)))
+    ward.await_exactly(ward.expected(SMALL, later), daemon)
+
+
 def test_a_closed_windows_samples_leave_the_brokers_disk_though_nothing_more_comes(private_broker, launch):
     with Ward(private_broker.settings(partitions=1, retention={"deleted": "6s"})) as ward:
         streams = SMALL | {"window": "8s", "silent_after": "1s", "expire_after": "1s"}
@@ -118,6 +131,8 @@ def test_a_closed_windows_samples_leave_the_brokers_disk_though_nothing_more_com
         daemon.wait_for(lambda: ("expired",) in ward.events("reason"))
         daemon.wait_for(lambda: not holders())
 
+        with connect(KafkaConsumer, ward.kafka) as consumer:  # Or the daemon would take compaction for a purge.
+            assert set(consumer.beginning_offsets([TopicPartition(topics.state, 0)]).values()) == {0}
         assert json.loads(ward.published[Kind.SUMMARY, b"bed-0/ABP"][-1])["session"] == "stay-4711"
 
 

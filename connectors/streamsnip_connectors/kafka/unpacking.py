@@ -56,7 +56,7 @@ class StreamedBatch(DefaultRecordBatch):
             self.CODEC_SNAPPY: lambda file: io.BufferedReader(_Snappy(file)),
             self.CODEC_LZ4: lz4.frame.open,
             self.CODEC_ZSTD: lambda file: io.BufferedReader(
-                zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)  # type: ignore[type-var]
+                zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
             ),
         }
         return openers[self.compression_type](packed)

@@ -6,8 +6,13 @@ from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 
 from streamsnip_connectors.kafka import unpacking
+from streamsnip_connectors.kafka.fetching import POLL_BYTES
+from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.record import Incomplete
+from streamsnip_connectors.kafka.topics import ensure_topics
 from streamsnip_connectors.kafka.unpacking import StreamedBatch
+from testbed.broker.batches import raw_batch, send_raw
+from testbed.broker.helpers import eventually
 
 contents = st.none() | st.binary(max_size=200) | st.integers(0, 100_000).map(lambda size: b"ab" * size)
 records = st.lists(
@@ -58,3 +63,19 @@ def test_the_records_after_an_overlong_one_are_whole(codec, monkeypatch):
     assert 3_000_000 < giant.value.size < 3_000_020
     assert 900 < len(giant.value) < 1000
     assert (last.offset, last.value) == (1, b"last")
+
+
+def test_any_reader_takes_odd_headers_and_a_few_megabytes_a_poll(kafka_settings):
+    topic, value = kafka_settings.topics.input, b" " * 1_000_000
+    ensure_topics(kafka_settings, ["input"])
+    for partition in (0, 1):
+        send_raw(kafka_settings, topic, partition, raw_batch([(b"bed", value, [(b"a\xff", None)])] * 20))
+    polls = []
+
+    with Reader(kafka_settings, [topic], "beginning") as reader:
+        eventually(lambda: polls.append(reader.poll(0.2)) or reader.caught_up)
+
+    assert max(map(len, polls)) * len(value) <= POLL_BYTES + len(value)
+    records = [record for poll in polls for record in poll]
+    assert sorted((record.partition, record.offset) for record in records) == [(n // 20, n % 20) for n in range(40)]
+    assert all((record.value, record.headers) == (value, [("a\ufffd", None)]) for record in records)

@@ -74,6 +74,8 @@ class Ownership:
     """What the streams in memory grew from."""
     state_end: int = 0
     first_count: int = 0
+    damage: str | None = None
+    """Why the stored state may lack some streams, where that is known beforehand."""
     revoked: bool = False
     outdated: bool = False
     """Set when `committed` is no longer what Kafka holds."""

@@ -172,13 +172,13 @@ class KafkaSource:
             why = "a topic has been replaced" if replaced else "another instance has committed in the meantime"
             log.warning(f"{why}; restoring", extra={"partition": number})
             given = self._release(number)
-            self._take_on(number)
+            self._take_on(number, "the input or the state topic was deleted" if replaced else None)
             self._regroup(self._membership)
             if given:
                 yield Revoked(number)
 
-    def _take_on(self, number: int) -> None:
-        self._ownerships[number] = Ownership(number)
+    def _take_on(self, number: int, damage: str | None = None) -> None:
+        self._ownerships[number] = Ownership(number, damage=damage)
         self._recovery.request(self._ownerships[number])
 
     def _release(self, number: int) -> bool:
@@ -201,7 +201,7 @@ class KafkaSource:
             self._consumer.seek(TopicPartition(self._topic, number), offset)
             self._next[number] = offset
             log.info("recovered", extra={"partition": number, "offset": offset, "state_records": len(recovered.state)})
-            yield Assigned(number, offset, recovered.state.items(), recovered.damage)
+            yield Assigned(number, offset, recovered.state.items(), recovered.ownership.damage or recovered.damage)
 
     def _caught_up(self) -> Iterator[CaughtUp]:
         for number, mark in self._watermarks.latest.items():
