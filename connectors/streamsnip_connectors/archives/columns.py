@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from streamsnip.basics.time_axis import Fault
 from streamsnip.shapelets.cohorts.inputs import Integers, Mask, label_text
 from streamsnip_connectors.archives.channels import ChannelChoice, folded
-from streamsnip_connectors.archives.roles import Roles
+from streamsnip_connectors.archives.roles import ArchiveRoles
 from streamsnip_connectors.tables.numbers import is_missing, is_number, parse_number, quoted
 from streamsnip_connectors.tables.stacking import signal_column, signal_name
 
@@ -24,7 +24,7 @@ class TextColumns:
     """`texts` has the cells of `roles.textual`, by place."""
 
     name: str
-    roles: Roles
+    roles: ArchiveRoles
     texts: Mapping[int, Texts]
     fault: Fault
 

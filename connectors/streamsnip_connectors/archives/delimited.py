@@ -11,7 +11,7 @@ from streamsnip_connectors.archives.archive import Archive
 from streamsnip_connectors.archives.channels import ChannelChoice
 from streamsnip_connectors.archives.columns import TextColumns, read_label
 from streamsnip_connectors.archives.long_tables import MICROSECOND, gather, times_in_text
-from streamsnip_connectors.archives.roles import Roles, find_roles
+from streamsnip_connectors.archives.roles import ArchiveRoles, find_roles
 from streamsnip_connectors.archives.wide_tables import from_rows
 from streamsnip_connectors.tables import Table, open_table
 from streamsnip_connectors.tables.blocks import column_blocks
@@ -29,7 +29,7 @@ def read_delimited(path: Path, name: str, layout: Layout, labelled: bool, choice
     return _read_long(table, roles, roles.value, choice, layout)
 
 
-def _read_wide(table: Table, roles: Roles, choice: ChannelChoice) -> Archive:
+def _read_wide(table: Table, roles: ArchiveRoles, choice: ChannelChoice) -> Archive:
     series, lines = [], []
     texts: dict[int, list[str]] = {place: [] for place in roles.textual}
     for line, cells in table.rows():
@@ -58,7 +58,7 @@ def _refuse_footers(table: Table, series: list[Floats], labels: list[str], lines
             raise table.error(line, f"{quoted(label)} has no values after it, so it is no series; remove the line")
 
 
-def _read_long(table: Table, roles: Roles, value: int, choice: ChannelChoice, layout: Layout) -> Archive:
+def _read_long(table: Table, roles: ArchiveRoles, value: int, choice: ChannelChoice, layout: Layout) -> Archive:
     def fault(row: int, problem: str) -> InputError:
         return table.error(table.line_of(row), problem)
 

@@ -15,7 +15,7 @@ from streamsnip_connectors.archives.archive import Archive
 from streamsnip_connectors.archives.channels import ChannelChoice
 from streamsnip_connectors.archives.columns import TextColumns, Texts
 from streamsnip_connectors.archives.long_tables import MICROSECOND, gather, times_in_text
-from streamsnip_connectors.archives.roles import Roles, find_roles
+from streamsnip_connectors.archives.roles import ArchiveRoles, find_roles
 from streamsnip_connectors.archives.wide_tables import from_rows
 from streamsnip_connectors.tables.numbers import quoted
 from streamsnip_connectors.tables.times import is_time
@@ -26,12 +26,12 @@ def read_parquet(path: Path, name: str, layout: Layout, labelled: bool, choice: 
     parquet = import_extra("pyarrow.parquet", "parquet")
     try:
         with file_errors("read", name), path.open("rb") as file:
-            return _Columns(arrow, parquet.ParquetFile(file).read(), name).archive(layout, labelled, choice)
+            return _ParquetTable(arrow, parquet.ParquetFile(file).read(), name).archive(layout, labelled, choice)
     except arrow.ArrowException as error:
         raise InputError(f"{name} is not a readable Parquet file: {error}") from error
 
 
-class _Columns:
+class _ParquetTable:
     def __init__(self, arrow: Any, table: Any, name: str) -> None:
         self._arrow, self._table, self._name = arrow, table, name
 
@@ -86,7 +86,7 @@ class _Columns:
         )
         return np.asarray(np.array(encoded.dictionary.to_pylist(), np.str_)[encoded.indices.to_numpy()])
 
-    def _times(self, roles: Roles, day_first: bool | None) -> tuple[NDArray[Any] | None, float | None]:
+    def _times(self, roles: ArchiveRoles, day_first: bool | None) -> tuple[NDArray[Any] | None, float | None]:
         """The times, and the seconds in their unit."""
         if roles.time is None:
             return None, None

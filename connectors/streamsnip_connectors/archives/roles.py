@@ -47,7 +47,7 @@ _NO_COLUMN = "none"
 
 
 @dataclass(frozen=True)
-class Roles:
+class ArchiveRoles:
     """In a long table `value` is set and a row is one reading. In a wide one a row is a series, without `skipped`."""
 
     header: Sequence[str]
@@ -149,7 +149,7 @@ class _Columns:
 
 def find_roles(
     name: str, header: Sequence[str] | None, numeric: Sequence[bool], layout: Layout, labelled: bool
-) -> Roles:
+) -> ArchiveRoles:
     """`numeric` says for each column whether it holds numbers. A negative position counts from the end of each row."""
     columns = _Columns(name, header, len(numeric))
     roles = _given(columns, layout)
@@ -172,7 +172,7 @@ def find_roles(
 
 def find_list_roles(
     name: str, header: Sequence[str] | None, width: int, files: int, layout: Layout, labelled: bool
-) -> Roles:
+) -> ArchiveRoles:
     """For a table that lists recordings. `files` is the column that most looks like their names."""
     columns = _Columns(name, header, width)
     roles = _given(columns, replace(layout, time_column=None))  # That one is the recordings'.
@@ -186,21 +186,21 @@ def find_list_roles(
     return replace(roles, id=identity, subject=subject, label=label if labelled else None)
 
 
-def _given(columns: _Columns, layout: Layout) -> Roles:
+def _given(columns: _Columns, layout: Layout) -> ArchiveRoles:
     """The roles that the user gave, and the label if its title gives it away."""
     for column in layout.exclude:
         columns.given(column)
     named = (layout.label_column, layout.id_column, layout.subject_column, layout.channel_column)
     label, *others = map(columns.given, (*named, layout.time_column, layout.value_column))
     strata = tuple(place for place in map(columns.given, layout.strata) if place is not None)
-    return Roles(columns.header, columns.only("label") if label is None else label, *others, strata=strata)  # type: ignore[arg-type,misc]
+    return ArchiveRoles(columns.header, columns.only("label") if label is None else label, *others, strata=strata)  # type: ignore[arg-type,misc]
 
 
-def _subject(columns: _Columns, roles: Roles, layout: Layout) -> int | None:
+def _subject(columns: _Columns, roles: ArchiveRoles, layout: Layout) -> int | None:
     return columns.only("subject") if layout.subject_column is None else roles.subject
 
 
-def _long(columns: _Columns, roles: Roles, layout: Layout, labelled: bool) -> Roles:
+def _long(columns: _Columns, roles: ArchiveRoles, layout: Layout, labelled: bool) -> ArchiveRoles:
     for place in columns.named("row number"):
         columns.take(place)
     identity, value = roles.id, roles.value
@@ -222,10 +222,12 @@ def _long(columns: _Columns, roles: Roles, layout: Layout, labelled: bool) -> Ro
     places = (found["label"], found["id"], subject, roles.channel, time, found["value"])
     strata = tuple(place % columns.width for place in roles.strata)
     from_start = [None if place is None else place % columns.width for place in places]
-    return Roles(columns.header, *from_start, strata=strata, spare=tuple(columns.free))  # type: ignore[arg-type,misc]
+    return ArchiveRoles(columns.header, *from_start, strata=strata, spare=tuple(columns.free))  # type: ignore[arg-type,misc]
 
 
-def _wide(columns: _Columns, numeric: Sequence[bool], roles: Roles, layout: Layout, labelled: bool) -> Roles:
+def _wide(
+    columns: _Columns, numeric: Sequence[bool], roles: ArchiveRoles, layout: Layout, labelled: bool
+) -> ArchiveRoles:
     if 0 in columns.named("row number"):
         columns.take(0)
     subject = _subject(columns, roles, layout)

@@ -23,7 +23,7 @@ _PAIRS_A_BLOCK = 2**32  # Of windows: a fraction of a second.
 _BLOCKS_A_LENGTH = 8  # At least, so that small searches spread over the cores too.
 
 
-class Block(NamedTuple):
+class CandidateBlock(NamedTuple):
     """The candidates of one length from `first` up to `stop`."""
 
     length: int
@@ -35,7 +35,7 @@ class Block(NamedTuple):
 class BlockOutcome:
     """`margins` counts the block's hypotheses by the subjects within their threshold; `least_log_p` is their best."""
 
-    block: Block
+    block: CandidateBlock
     margins: Integers
     least_log_p: Floats
     best_log_p: float
@@ -94,20 +94,20 @@ class ShapeletSearch:
         ones = self.ones[window_counts(self.samples, length) > 0]
         return int(ones.sum()), len(ones) - int(ones.sum())
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[CandidateBlock]:
         blocks = []
         for length in self.parameters.lengths:
             if all(self.class_sizes(length)):
                 count = len(self._candidates(length))
                 size = self.block_size(count)
-                blocks += [Block(length, first, min(count, first + size)) for first in range(0, count, size)]
+                blocks += [CandidateBlock(length, first, min(count, first + size)) for first in range(0, count, size)]
         return blocks
 
     def block_size(self, candidates: int) -> int:
         cost = len(self.samples.values) + len(self.ones) * self.parameters.shuffle_count
         return max(FEWEST_ROWS, min(_PAIRS_A_BLOCK // cost, math.ceil(candidates / _BLOCKS_A_LENGTH)))
 
-    def run(self, block: Block) -> BlockOutcome:
+    def run(self, block: CandidateBlock) -> BlockOutcome:
         shared, shuffled = self._shared_by(block.length), self._shuffled_classes()
         positions = shared.positions[block.first : block.stop]
         bests = np.empty(len(positions), BEST)

@@ -92,7 +92,7 @@ def headline(result: ShapeletResult) -> str:
         return f"No significant shapelet: {passed} looked significant, but not once {_given(result)} were held fixed."
     best = f"the best p is {p_text(result.best_log10_p)}"
     if not result.testable:
-        return f"No significant shapelet: {best}, and with so few subjects none could have reached {_delta(result)}."
+        return f"No significant shapelet: {best}, and with so few subjects none could have been low enough."
     return f"No significant shapelet: {best}, and it had to reach {_delta(result)}."
 
 
@@ -241,4 +241,4 @@ def _given(result: ShapeletResult) -> str:
 
 
 def _delta(result: ShapeletResult) -> str:
-    return p_text(math.log10(result.delta))
+    return p_text(math.log10(min(result.delta, result.parameters.alpha)))  # δ is above α only if nothing is testable.
