@@ -1,15 +1,16 @@
 """How streamsnip's Numba code is compiled: once, to a cache on disk, and with a word to whoever is waiting."""
 
 import hashlib
-import inspect
 import logging
+import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
-from numba.core.caching import FunctionCache
+from numba import config, njit
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,15 +18,19 @@ logger = logging.getLogger("streamsnip")
 
 # No fast-math: results must not depend on how the compiler orders sums. Division by zero gives inf, with no branch.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_LOCATORS = ",".join(f"{__name__}.{name}" for name in ("_WhereTold", "_BesideTheSource", "_InTheUsersCache"))
 
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It releases the GIL, so plain threads spread it over the cores."""
     dispatcher = njit(nogil=True, **_OPTIONS, **options)(function)
+    theirs, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, _LOCATORS
     try:
-        dispatcher._cache = _FolderCache(function)
+        dispatcher.enable_caching()
     except RuntimeError:
         _say_once("streamsnip can write no cache, so it compiles at every start. Set NUMBA_CACHE_DIR to avoid that.")
+    finally:
+        config.CACHE_LOCATOR_CLASSES = theirs
     return cast(Function, dispatcher)
 
 
@@ -39,25 +44,50 @@ def step(function: Function) -> Function:
     return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-class _FolderCache(FunctionCache):
-    """Numba's cache, made to expire when any source that a kernel may inline changes, not only the kernel's file."""
+class _StampedByImports:
+    """Numba's own stamp is of the kernel's file alone, and would keep running an old copy of an inlined step."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = _fingerprint(Path(inspect.getfile(function)).parent)
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)  # type: ignore[call-arg]
+        self._module = function.__module__
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
-        if compiled is None:
-            _say_once("Compiling streamsnip's kernels for this processor. This happens once and takes some seconds.")
-        return compiled
+    def get_source_stamp(self) -> str:
+        return _fingerprint(self._module)
+
+
+class _WhereTold(_StampedByImports, caching.UserProvidedCacheLocator): ...
+
+
+class _BesideTheSource(_StampedByImports, caching.InTreeCacheLocator): ...
+
+
+class _InTheUsersCache(_StampedByImports, caching.UserWideCacheLocator): ...
 
 
 @cache
-def _fingerprint(folder: Path) -> str:
-    sources = [path.read_bytes() for path in (Path(__file__).with_name("simd.py"), *sorted(folder.glob("*.py")))]
-    compiled = [source for source in sources if b"streamsnip.jit.compiling" in source or b"numba" in source]
-    return hashlib.sha256(b"".join(compiled)).hexdigest()
+def _fingerprint(module: str) -> str:
+    """Of a module's source, and of all in its package that it imports from, directly or not."""
+    names = [module]
+    for name in names:
+        imports = re.findall(rf"(?m)^from ({module.partition('.')[0]}\.\S+) import", _source(name))
+        names += [each for each in dict.fromkeys(imports) if each not in names]
+    return hashlib.sha256("".join(map(_source, names)).encode()).hexdigest()
+
+
+@cache
+def _source(module: str) -> str:
+    return Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
+
+
+class _Announcer(event.Listener):
+    def on_start(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"].py_func.__module__.startswith("streamsnip."):
+            _say_once("Compiling streamsnip's kernels for this processor. This happens once and takes some seconds.")
+
+    def on_end(self, compilation: Any) -> None: ...
+
+
+event.register("numba:compile", _Announcer())
 
 
 @cache

@@ -1,0 +1,46 @@
+import subprocess
+import sys
+
+KERNEL = """
+from streamsnip.jit.compiling import kernel
+from project.middle.passing import passed_on
+
+@kernel
+def answer():
+    return passed_on()
+"""
+MIDDLE = """
+from streamsnip.jit.compiling import step
+from project.far.steps import number
+
+@step
+def passed_on():
+    return number()
+"""
+FAR = """
+from streamsnip.jit.compiling import step
+
+@step
+def number():
+    return {}
+"""
+
+
+def test_editing_an_inlined_step_in_another_folder_expires_the_cache(tmp_path):
+    def write(name, source):
+        path = tmp_path / "project" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(source)
+
+    def answer_and_cache_hits():
+        script = "from project.near.kernels import answer; print(answer(), answer.stats.cache_hits.total())"
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, text=True).split()
+
+    write("near/kernels.py", KERNEL)
+    write("middle/passing.py", MIDDLE)
+    write("far/steps.py", FAR.format(1))
+    assert answer_and_cache_hits() == ["1", "0"]
+    write("far/unrelated.py", "import numba")
+    assert answer_and_cache_hits() == ["1", "1"]
+    write("far/steps.py", FAR.format(2))
+    assert answer_and_cache_hits() == ["2", "0"]
