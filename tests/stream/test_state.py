@@ -205,3 +205,12 @@ def test_no_order_of_chunks_causes_a_fault_or_leaves_state_behind(wild):
     assert all(summary.window.start < summary.window.end for summary in steady.summaries)
     offsets = [dict(letter.headers)["offset"] for letter in steady.dead_letters]
     assert len(set(offsets)) == len(offsets)
+
+
+@pytest.mark.parametrize("scale", [1e-153, 1e-160, 1e-310])
+def test_values_too_small_to_square_give_the_same_summaries_after_a_restart(scale):
+    feed = chunks(signal(100) * scale)
+    restarted = Harness(window="1m", length="4s")
+    for start in range(0, 100, 17):
+        restarted.feed(feed[start : start + 17]).restart()
+    assert restarted.outputs == Harness(window="1m", length="4s").feed(feed).outputs != []

@@ -68,16 +68,19 @@ def describe(samples: np.ndarray, count: int, geometry: Geometry, precision: Pre
                 bend += entering - mean
                 spread += 2 * rise * bend
                 peak = max(peak, spread)
-            if run < 0 or spread * precision.greatest_fall < peak:
+            if run < 0 or spread * precision.greatest_fall < peak or spread < precision.least_spread:
                 run, base = index, samples[index]
                 centre, spread = _centre_and_spread(samples[index : index + size])
                 rise, bend, mean, peak = 0.0, 0.0, 0.0, spread
                 terms[CENTRE, index] = centre
-            terms[RUN, run] += 1
+            if spread < precision.least_spread:  # too small to work with, so flat; and no run holds a flat one
+                run, spread = -1, 0.0
+            else:
+                terms[RUN, run] += 1
         terms[RISE, index], terms[BEND, index], terms[SCALE, index] = rise, bend, spread
     scales = terms[SCALE]
     for index in range(count):  # a loop of its own, so that the roots are vectorised
-        scales[index] = 0.0 if scales[index] < precision.least_spread else 1 / math.sqrt(scales[index])
+        scales[index] = 0.0 if scales[index] == 0 else 1 / math.sqrt(scales[index])
 
 
 @step
