@@ -4,21 +4,40 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from streamsnip.comparison import compare_recordings
+    from streamsnip.comparison import ComparedPattern, Comparison, compare_recordings, compare_summaries
     from streamsnip.errors import InputError, StreamsnipError
+    from streamsnip.shapelets.applying import Matches
     from streamsnip.shapelets.mining import mine_shapelets
+    from streamsnip.shapelets.results import ClassSummary, HeldOut, Shapelet, ShapeletResult
     from streamsnip.shapelets.saving import load_shapelets
+    from streamsnip.shapelets.transformer import ShapeletTransformer as ShapeletTransformer
     from streamsnip.snippets.batch import find_snippets
     from streamsnip.snippets.distance import mpdist
-    from streamsnip.snippets.results import Summary
+    from streamsnip.snippets.results import Latest, Pattern, Regime, Snippet, Summary, Typicality
     from streamsnip.snippets.window import SnippetWindow
 
+__version__ = "0.1.0"
+
+# Without the classes that need an extra, or `import *` would need it too.
 __all__ = [
+    "ClassSummary",
+    "ComparedPattern",
+    "Comparison",
+    "HeldOut",
     "InputError",
+    "Latest",
+    "Matches",
+    "Pattern",
+    "Regime",
+    "Shapelet",
+    "ShapeletResult",
+    "Snippet",
     "SnippetWindow",
     "StreamsnipError",
     "Summary",
+    "Typicality",
     "compare_recordings",
+    "compare_summaries",
     "find_snippets",
     "load_shapelets",
     "mine_shapelets",
@@ -27,22 +46,25 @@ __all__ = [
 
 # Imported on first use, so that `--help` and consumers of the topics never wait for Numba.
 _HOMES = {
-    "InputError": "errors",
-    "SnippetWindow": "snippets.window",
-    "StreamsnipError": "errors",
-    "Summary": "snippets.results",
-    "compare_recordings": "comparison",
-    "find_snippets": "snippets.batch",
-    "load_shapelets": "shapelets.saving",
-    "mine_shapelets": "shapelets.mining",
-    "mpdist": "snippets.distance",
+    "comparison": ("ComparedPattern", "Comparison", "compare_recordings", "compare_summaries"),
+    "errors": ("InputError", "StreamsnipError"),
+    "shapelets.applying": ("Matches",),
+    "shapelets.mining": ("mine_shapelets",),
+    "shapelets.results": ("ClassSummary", "HeldOut", "Shapelet", "ShapeletResult"),
+    "shapelets.saving": ("load_shapelets",),
+    "shapelets.transformer": ("ShapeletTransformer",),
+    "snippets.batch": ("find_snippets",),
+    "snippets.distance": ("mpdist",),
+    "snippets.results": ("Latest", "Pattern", "Regime", "Snippet", "Summary", "Typicality"),
+    "snippets.window": ("SnippetWindow",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'streamsnip' has no attribute {name!r}")
-    return getattr(import_module(f"streamsnip.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"streamsnip.{home}"), name)
+    raise AttributeError(f"module 'streamsnip' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
