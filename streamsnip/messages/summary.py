@@ -65,9 +65,9 @@ class SnippetMessage(Message):
     distance: float
     """The mean MPdist to what it covers."""
     level: float
-    """The mean of what it covers, in the signal's unit."""
+    """The median level of what it covers, in the signal's unit."""
     range: float
-    """The mean peak-to-peak value of what it covers, in the signal's unit."""
+    """The median peak-to-peak value of what it covers, in the signal's unit."""
     flat: bool
     """Whether all its values are equal."""
     variation_of: int | None = None

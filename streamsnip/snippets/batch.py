@@ -6,16 +6,16 @@ from datetime import timedelta
 from numbers import Real
 from typing import Any
 
+from streamsnip.basics.arguments import whole_number
 from streamsnip.basics.durations import parse_duration
 from streamsnip.errors import InputError
 from streamsnip.snippets.inputs.period import choose_length
 from streamsnip.snippets.inputs.samples import as_samples
 from streamsnip.snippets.inputs.time_index import time_index_of
 from streamsnip.snippets.results import Summary
-from streamsnip.snippets.search.greedy import SnippetSearch
 from streamsnip.snippets.search.runner import Progress, Runner
-from streamsnip.snippets.settings import MAX_LENGTH, check_settings, decimation_for, whole_number
-from streamsnip.snippets.summarising import summarise
+from streamsnip.snippets.settings import MAX_LENGTH, check_settings, decimation_for, plain_auto
+from streamsnip.snippets.summarising import Summariser
 
 PROFILE_BUDGET = 512 << 20
 
@@ -31,6 +31,7 @@ def find_snippets(
     decimation: int | str = 1,
     refine: bool = False,
     complexity: bool = False,
+    threads: int | None = None,
     progress: Progress | None = None,
 ) -> Summary:
     """The `k` stretches that best stand for a series, and how much of it each covers.
@@ -48,15 +49,17 @@ def find_snippets(
         search: "exhaustive" is the paper's algorithm. "screened" scores only a shortlist, and is what "auto" uses
             above 128 candidates.
         rate: Samples a second. A time index supplies it.
-        decimation: Search the means of this many samples at a time. "auto" brings the rate near 125 Hz.
+        decimation: Search the means of this many samples at a time. "auto" brings a known rate near 125 Hz.
         refine: After the greedy picks, swap them one at a time for better ones.
         complexity: Let unusually smooth stretches, such as drift, count for less in the choice.
+        threads: The most cores to use; all unless given.
         progress: Called now and then with the work done and the work expected.
     """
     if rate is not None and not (isinstance(rate, Real) and 0 < rate < math.inf):
         raise InputError(f"rate must be a positive number of samples a second, not {rate!r}")
     if len(getattr(values, "columns", ())) == 1:
         values = values[values.columns[0]]
+    length, decimation = plain_auto(length), plain_auto(decimation)
     samples = as_samples(values)
     index = time_index_of(values, rate, needs_rate=isinstance(length, str | timedelta) and length != "auto")
     if index:
@@ -64,11 +67,11 @@ def find_snippets(
     if length == "auto":
         length = min(choose_length(samples), MAX_LENGTH)
     native_length = whole_number("length", _in_samples("length", length, rate), 1)
-    factor = decimation_for(_known(rate, "decimation='auto'"), native_length) if decimation == "auto" else decimation
+    factor = decimation if decimation != "auto" else decimation_for(rate, native_length) if rate else 1
     settings = check_settings(
         native_length, k, _in_samples("sub_length", sub_length, rate), search, factor, refine, complexity
     )
-    summary = summarise(samples, 0, settings, SnippetSearch(settings, PROFILE_BUDGET), Runner(progress=progress))
+    summary = Summariser(settings, PROFILE_BUDGET).summarise(samples, 0, Runner(threads, progress))
     summary = replace(summary, rate=rate and float(rate))
     return index.with_times(summary) if index else summary
 

@@ -10,6 +10,7 @@ from streamsnip.basics.lazy_views import view
 
 Span = tuple[int, int]
 Aspect = Literal["shape", "level", "range"]
+ASPECTS: tuple[Aspect, ...] = ("shape", "level", "range")
 State = Literal["changed", "unchanged"]
 
 
@@ -60,12 +61,12 @@ class Snippet(_WithValues):
     distance: float
     """The mean MPdist to those positions."""
     level: float
-    """Their mean value, in the signal's units."""
+    """Their median level, in the signal's units."""
     range: float
-    """Their mean peak-to-peak value."""
+    """Their median peak-to-peak value."""
     flat: bool
     variation_of: int | None = None
-    """The earlier snippet whose pattern this one only varies, if any."""
+    """The earliest snippet of the same pattern, if that is another."""
     time: datetime | None = None
     """When it starts, if the input had a time index."""
 
@@ -142,11 +143,6 @@ class Summary:
 
     def plot(self, values: Any = None, **options: Any) -> Any:
         """A matplotlib figure. Given the series' `values`, it also shows them, coloured by regime."""
-        from streamsnip.snippets.inputs.samples import as_samples
-        from streamsnip.snippets.inputs.time_index import time_index_of
-
-        if values is not None and len(values) < self.stop and (index := time_index_of(values, self.rate, True)):
-            values = index.with_holes(as_samples(values))
         return view("summary.plots").plot_summary(self, values, **options)
 
     def __str__(self) -> str:

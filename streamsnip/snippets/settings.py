@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, NamedTuple
 
+from streamsnip.basics.arguments import one_of, whole_number
 from streamsnip.errors import InputError
 
 SEARCHES = ("auto", "exhaustive", "screened")
@@ -57,22 +57,15 @@ def check_settings(
     complexity: bool = False,
 ) -> SearchSettings:
     """Settings from a user's arguments, which count native samples."""
-    if search not in SEARCHES:
-        raise InputError(f"search must be one of {', '.join(SEARCHES)}, not {search!r}")
-    count = None if k == "auto" else whole_number("k", k, 1, MAX_K)
+    search = one_of("search", search, SEARCHES)
+    count = None if plain_auto(k) == "auto" else whole_number("k", k, 1, MAX_K)
     factor = whole_number("decimation", decimation, 1)
     return SearchSettings(_geometry(length, sub_length, factor), count, search, factor, refine, complexity)
 
 
-def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
-    """`value` as an int. A float such as `4 * 125.0` will do if it is whole."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not float(value).is_integer():
-        raise InputError(f"{name} must be a whole number, not {value!r}")
-    number = int(float(value))
-    if not least <= number <= most:
-        bound = f"at least {least:,}" if number < least else f"at most {most:,}"
-        raise InputError(f"{name} must be {bound}, not {number:,}")
-    return number
+def plain_auto(value: Any) -> Any:
+    """`value`, but "auto" in whatever letter case it came."""
+    return "auto" if isinstance(value, str) and value.strip().lower() == "auto" else value
 
 
 def decimation_for(rate: float, length: int) -> int:

@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from streamsnip.basics.arguments import whole_number
 from streamsnip.errors import InputError
 from streamsnip.snippets.batch import PROFILE_BUDGET
 from streamsnip.snippets.inputs.samples import as_samples
+from streamsnip.snippets.patterns.stretches import bytes_needed
 from streamsnip.snippets.results import Summary
-from streamsnip.snippets.search.greedy import EXHAUSTIVE_UP_TO, SnippetSearch
+from streamsnip.snippets.search.greedy import EXHAUSTIVE_UP_TO
 from streamsnip.snippets.search.pair_table import ALL_REFERENCES_UP_TO, SAMPLED_REFERENCES
 from streamsnip.snippets.search.runner import Runner
 from streamsnip.snippets.search.screen import finalists_kept, sketch_bytes
-from streamsnip.snippets.settings import SearchSettings, check_settings, whole_number
-from streamsnip.snippets.summarising import summarise
+from streamsnip.snippets.settings import SearchSettings, check_settings
+from streamsnip.snippets.summarising import Summariser
 
 
 class SnippetWindow:
@@ -46,12 +48,12 @@ class SnippetWindow:
         self._settings = check_settings(length, k, sub_length, search, decimation)
         self.length = self._settings.length
         self.size = _segments(size, self._settings) * self.length
-        if whole_number("origin", origin, 0) % self.length:
+        if whole_number("origin", origin, 0, 2**62) % self.length:
             raise InputError(f"origin must be a multiple of the length ({self.length}), not {origin}")
         self._origin = self._buffer_start = self.seen = int(origin)
         self._buffer = np.empty(0)
         self._threads = threads
-        self._search = SnippetSearch(self._settings, _profile_budget(self.size // self.length, self._settings))
+        self._summariser = Summariser(self._settings, _profile_budget(self.size // self.length, self._settings))
 
     @property
     def stop(self) -> int:
@@ -64,7 +66,7 @@ class SnippetWindow:
 
     @property
     def nbytes(self) -> int:
-        return self._buffer.nbytes + self._search.nbytes
+        return self._buffer.nbytes + self._summariser.nbytes
 
     def update(self, values: Any) -> None:
         """Add any number of samples. The work waits for `summary`."""
@@ -86,10 +88,13 @@ class SnippetWindow:
             raise InputError(f"the window holds samples {self.start} to {self.seen}, not {start} to {stop}")
         return self._buffer[start - self._buffer_start : stop - self._buffer_start].copy()
 
-    def summary(self) -> Summary:
-        """The summary of the complete segments. Its indices count from the first sample ever given."""
+    def summary(self, snippets: bool = True) -> Summary:
+        """The summary of the complete segments. Its indices count from the first sample ever given.
+
+        Without `snippets` it has only the patterns, and no `latest`, which is several times quicker.
+        """
         samples = self._buffer[self.start - self._buffer_start : self.stop - self._buffer_start]
-        return summarise(samples, self.start, self._settings, self._search, Runner(self._threads))
+        return self._summariser.summarise(samples, self.start, Runner(self._threads), snippets)
 
 
 def memory_needed(size: int, length: int, k: int | str = 3, decimation: int = 1, search: str = "auto") -> int:
@@ -100,12 +105,17 @@ def memory_needed(size: int, length: int, k: int | str = 3, decimation: int = 1,
     if search == "screened" or (search == "auto" and segments > EXHAUSTIVE_UP_TO):
         pairs = max(min(segments, ALL_REFERENCES_UP_TO) ** 2, segments * min(segments, SAMPLED_REFERENCES + 16))
         caches = max(caches, 4 * pairs + _finalists_bytes(segments, settings) + caches // 2)
-    return 8 * _largest_buffer(segments * settings.length, settings.length) + caches
+    return (
+        8 * _largest_buffer(segments * settings.length, settings.length)
+        + caches
+        + bytes_needed(segments, settings.geometry.length)
+    )
 
 
 def _segments(size: int, settings: SearchSettings) -> int:
     return (
-        whole_number(f"size (with snippets of {settings.length:,} samples)", size, settings.length) // settings.length
+        whole_number(f"size (with snippets of {settings.length:,} samples)", size, settings.length, 2**62)
+        // settings.length
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from itertools import groupby
+from statistics import median_low
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -80,8 +81,8 @@ def snippets(values, length, k, sub_length=None):
             "area": area,
             "coverage": np.mean(nearest == index),
             "distance": floor[nearest == index].mean(),
-            "level": stretches[nearest == index].mean(),
-            "range": np.ptp(stretches[nearest == index], axis=1).mean(),
+            "level": median_low(stretches[nearest == index].mean(axis=1)),
+            "range": median_low(np.ptp(stretches[nearest == index], axis=1)),
         }
         for index, (at, area) in enumerate(picks.items())
     ]

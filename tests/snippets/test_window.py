@@ -14,8 +14,14 @@ from tests.snippets.signals import sine_then_sawtooth, troubled_series
 
 
 def shifted(summary, by):
+    def moved(spans):
+        return [(start + by, stop + by) for start, stop in spans]
+
     return replace(
         summary,
+        patterns=[replace(each, start=each.start + by, spans=moved(each.spans)) for each in summary.patterns],
+        other_spans=moved(summary.other_spans),
+        latest=summary.latest and replace(summary.latest, since=summary.latest.since + by),
         start=summary.start + by,
         stop=summary.stop + by,
         snippets=[replace(snippet, start=snippet.start + by) for snippet in summary.snippets],
@@ -102,7 +108,7 @@ def test_the_window_neither_shares_its_memory_nor_loses_samples_to_bad_input():
 
 
 def test_impossible_sizes_are_named():
-    with pytest.raises(InputError, match=r"size .* must be at least 100, not 99"):
+    with pytest.raises(InputError, match=r"size .* must be a whole number from 100 .*, not 99"):
         SnippetWindow(99, 100)
     with pytest.raises(InputError, match="origin must be a multiple"):
         SnippetWindow(1000, 100, origin=150)

@@ -20,7 +20,17 @@ def assert_matches_batch(message, values, rate, length, k=2, decimation=1):
         assert got.model_dump(exclude={"start"}).items() <= wanted.to_dict().items()
     regimes = [(r.snippet, at((start + r.start) / rate), at((start + r.stop) / rate)) for r in expected.regimes]
     assert [(r.snippet, r.start, r.end) for r in message.regimes] == regimes
-    assert (message.latest and message.latest.model_dump()) == expected.to_dict()["latest"]
+    assert (message.other, message.skipped) == (expected.other, expected.skipped)
+    for got, wanted in zip(message.patterns, expected.patterns, strict=True):
+        assert got.model_dump(exclude={"name", "start", "spans", "step"}).items() <= wanted.to_dict().items()
+        times = [(at((start + first) / rate), at((start + last) / rate)) for first, last in wanted.spans]
+        assert [(span.start, span.end) for span in got.spans] == times
+    assert (message.latest is None) == (expected.latest is None)
+    if latest := expected.latest:
+        named = {"pattern", "usual", "since", "step"}
+        assert message.latest.model_dump(exclude=named).items() <= latest.to_dict().items()
+        assert message.latest.since == at((start + latest.since) / rate)
+        assert message.latest.pattern == (None if latest.pattern is None else message.patterns[latest.pattern].name)
 
 
 def test_a_clean_feed_gives_what_find_snippets_gives():
@@ -69,7 +79,7 @@ def test_jobs_may_run_in_any_order():
         batch.outbound()
     for job in reversed(batch.jobs):
         job()
-    assert [o for o in batch.outbound() if o.kind is not Kind.STATE] == run(feed).outputs
+    assert [o for o in batch.outbound() if not o.kind.compacted] == run(feed).outputs
 
 
 @pytest.mark.parametrize(("rate", "factor"), [(250, 2), (500, 4), (1000, 8)])

@@ -13,7 +13,7 @@ class Series:
         self.native = native
         self.first_segment = first_segment
         """How many segments of the stream came before."""
-        self.geometry = settings.geometry
+        self.geometry, self.decimation = settings.geometry, settings.decimation
         length = self.geometry.length
 
         missing = np.isnan(native)
@@ -39,6 +39,17 @@ class Series:
         self.candidate_count = len(flat) + len(shaped)
         self.candidates = np.union1d(flat[:1], shaped)
         """All flat segments have one profile and ties go to the earliest, so only that one is listed."""
+
+    def runs_from(self, starts: np.ndarray, opening: np.ndarray) -> np.ndarray:
+        """Rows of (start, stop) that fill the spans. Each run ends where the next starts; `opening` open a span."""
+        runs = np.column_stack((starts, np.roll(starts, -1)))
+        runs[opening, 0] = self.spans[:, 0]
+        runs[np.roll(opening, -1) - 1, 1] = self.spans[:, 1]
+        return runs
+
+    def in_native(self, indices: np.ndarray, start: int) -> np.ndarray:
+        """As indices of native samples, the first of which is `start`."""
+        return start + np.where(indices == len(self.values), len(self.native), indices * self.decimation)
 
     def _bridge(self, gaps: np.ndarray) -> np.ndarray:
         """Fill the short gaps that have a sample on both sides, and return the others."""

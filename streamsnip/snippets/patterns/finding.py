@@ -1,93 +1,115 @@
-"""The patterns of a series."""
+"""From the stretches that each example took to a summary's patterns."""
 
-import math
 from dataclasses import replace
-from typing import Any, get_args
 
 import numpy as np
 
 from streamsnip.snippets.inputs.series import Series
-from streamsnip.snippets.kernels.pair_kernel import pair_distances
-from streamsnip.snippets.results import Aspect, Pattern, Span, Summary
-from streamsnip.snippets.settings import Geometry
+from streamsnip.snippets.kernels.shape_kernel import CELLS, GRAIN
+from streamsnip.snippets.patterns.likeness import differences
+from streamsnip.snippets.patterns.measures import at_share
+from streamsnip.snippets.patterns.picking import OTHER, depths, paint
+from streamsnip.snippets.patterns.stretches import Stretches
+from streamsnip.snippets.results import Pattern, Span, Summary
+from streamsnip.snippets.search.runner import Runner
 
-MOST_PATTERNS = 8
-
-
-def aspects_apart(
-    shapes: np.ndarray,
-    levels: np.ndarray,
-    ranges: np.ndarray,
-    flat: np.ndarray,
-    row: int,
-    columns: np.ndarray,
-    spread: Any,
-) -> tuple[np.ndarray, np.ndarray]:
-    """How far one stretch is from others in shape, level and range, in tolerances; and the plain shape distances."""
-    length = shapes.shape[1]
-    piece = min(length, max(length // 4, 5))
-    geometry = Geometry(length, piece, length - piece + 1, length - piece)
-    shape = pair_distances(shapes, np.array([row]), columns, geometry, False)[0] / math.sqrt(2 * piece)
-    both = flat[row] & flat[columns]
-    shape[both] = 0
-    size = np.maximum(ranges[row], ranges[columns]) + 1e-300
-    level = np.abs(levels[row] - levels[columns]) / (0.6 * np.where(both, ranges.max() + 1e-300, size))
-    extent = np.where(both, 0, np.abs(np.log2(ranges[row] + 1e-300) - np.log2(ranges[columns] + 1e-300)))
-    return np.minimum([shape / np.maximum(0.4, 1.5 * spread), level, extent], 10), shape
+_RARE = 0.1
 
 
-def with_patterns(summary: Summary, series: Series) -> Summary:
-    length, factor = series.geometry.length, summary.decimation
-    if not len(series.spans):
-        return replace(summary, skipped=1 - summary.missing if summary.stop > summary.start else 0.0)
-    starts = np.concatenate(
-        [np.union1d(np.arange(first, stop - length, length), [stop - length]) for first, stop in series.spans]
-    )
-    shapes = series.values[starts[:, np.newaxis] + np.arange(length)]
-    levels, ranges = np.median(shapes, axis=1), np.ptp(shapes, axis=1)
-    flat = ranges <= np.quantile(ranges, 0.9) / 8
-    everything = np.arange(len(starts))
+class Account:
+    """The patterns of a series whose first sample has the index `start`."""
 
-    def apart(row: int, columns: np.ndarray, spread: float) -> tuple[np.ndarray, np.ndarray]:
-        return aspects_apart(shapes, levels, ranges, flat, row, columns, spread)
+    def __init__(self, series: Series, start: int, stretches: Stretches, runner: Runner) -> None:
+        self._series, self._start, self._stretches = series, start, stretches
+        self._spans: dict[int, list[Span]] = {}
+        if len(series.spans):
+            stretches.update(series, runner)
+            self._painting = paint(stretches)
+            self._fill_spans()
+        held = {owner: sum(stop - start for start, stop in own) for owner, own in self._spans.items()}
+        self._analysed = sum(held.values())
+        self._shares = {owner: count / self._analysed for owner, count in held.items()}
+        self._order = sorted(held.keys() - {OTHER}, key=lambda owner: (-held[owner], owner))
 
-    def best(among: np.ndarray, spread: float, floor: np.ndarray) -> int:
-        few = among[:: 1 + len(among) // 24]
-        return int(min(few, key=lambda row: np.minimum(apart(row, few, spread)[0].max(axis=0), floor[few]).sum()))
+    @property
+    def coverages(self) -> list[float]:
+        return [self._shares[owner] for owner in self._order]
 
-    picks = [best(everything, 0, np.full(len(starts), np.inf))]
-    spread = float(np.median(apart(picks[0], everything, 0)[1]))
-    rows = [apart(picks[0], everything, spread)[0].max(axis=0)]
-    while len(picks) < MOST_PATTERNS and len(beyond := np.flatnonzero(np.min(rows, axis=0) > 1)):
-        picks.append(best(beyond, spread, np.min(rows, axis=0)))
-        rows.append(apart(picks[-1], everything, spread)[0].max(axis=0))
-    owners = np.where(rows[0] <= 1, 0, np.where(np.min(rows, axis=0) <= 1, np.argmin(rows, axis=0), -1))
+    def pattern_of(self, segment: int) -> int | None:
+        """The place among the patterns of the one that holds a complete segment's middle."""
+        owner = self._painting.owners[self._stretch_of(segment)]
+        return self._order.index(owner) if owner in self._order else None
 
-    spans: dict[int, list[Span]] = {owner: [] for owner in range(-1, len(picks))}
-    done = 0
-    for start, owner in zip(starts.tolist(), owners.tolist(), strict=True):
-        first, done, own = summary.start + max(start, done) * factor, start + length, spans[owner]
-        stop = summary.stop if done == len(series.values) else summary.start + done * factor
-        own.append((own.pop()[0] if own and own[-1][1] == first else first, stop))
-    held = {owner: sum(stop - start for start, stop in own) for owner, own in spans.items()}
-    analysed = sum(held.values())
-    order = sorted((owner for owner in range(len(picks)) if held[owner]), key=lambda owner: -held[owner])
-    patterns = []
-    for owner in order:
-        pick, own = picks[owner], owners == owner
-        start, aspects = int(starts[pick]) * factor, apart(picks[order[0]], np.array([pick]), spread)[0][:, 0]
-        patterns.append(
-            Pattern(
-                start=summary.start + start,
-                values=series.native[start : start + summary.length].copy(),
-                coverage=held[owner] / analysed,
-                spans=spans[owner],
-                level=float(np.median(levels[own])),
-                range=float(np.median(ranges[own])),
-                flat=bool(flat[pick]),
-                differs_in=tuple(name for name, far in zip(get_args(Aspect), aspects, strict=True) if far > 1),
-                spread=float(np.median(apart(pick, np.flatnonzero(own), spread)[1])),
-            )
+    def added_to(self, summary: Summary) -> Summary:
+        """`summary` with the patterns. Where one of its snippets is typical of a pattern, that is the example."""
+        snippets = [self._stretch_of((each.start - self._start) // summary.length) for each in summary.snippets]
+        patterns = [self._pattern(owner, snippets) for owner in self._order]
+        if len(patterns) > 1:
+            aspects = differences(patterns[1:], patterns[0])
+            patterns[1:] = [replace(each, differs_in=own) for each, own in zip(patterns[1:], aspects, strict=True)]
+        other, other_spans = self._shares.get(OTHER, 0.0), self._spans.get(OTHER, [])
+        return replace(summary, patterns=patterns, other=other, other_spans=other_spans, skipped=self._skipped())
+
+    def _fill_spans(self) -> None:
+        """A stretch speaks for its middle, and the runs at the ends of a span reach out to them."""
+        series, stretches, owners = self._series, self._stretches, self._painting.owners
+        firsts = np.union1d(np.flatnonzero(owners[1:] != owners[:-1]) + 1, stretches.firsts)
+        starts = (stretches.cells[firsts] + CELLS // 2) * series.geometry.length // CELLS
+        runs = series.in_native(series.runs_from(starts, np.searchsorted(firsts, stretches.firsts)), self._start)
+        for owner, (start, stop) in zip(owners[firsts].tolist(), runs.tolist(), strict=True):
+            if stop > start:
+                own = self._spans.setdefault(owner, [])
+                own.append((own.pop()[0] if own and own[-1][1] == start else start, stop))
+
+    def _skipped(self) -> float:
+        series = self._series
+        if self._analysed == len(series.native):
+            return 0.0
+        left_out = ~np.isnan(series.native)
+        for start, stop in series.in_native(series.spans, 0).tolist():
+            left_out[start:stop] = False
+        return float(left_out.mean())
+
+    def _stretch_of(self, segment: int) -> int:
+        return int(np.searchsorted(self._stretches.cells, segment * CELLS))
+
+    def _pattern(self, owner: int, snippets: list[int]) -> Pattern:
+        stretches, (traits, examples, owners, _) = self._stretches, self._painting
+        members = np.flatnonzero(owners == owner)
+        depth = depths(owners == owner)[members]
+        core = members[depth == depth.max()]  # those that lie most wholly within the pattern
+        shown = self._example(owner, members, core, snippets)
+        start = self._start_of(shown)
+        elsewhere = members[np.abs(members - examples[owner]) >= CELLS]
+        grains = stretches.shapes([examples[owner]])[0][elsewhere] if len(elsewhere) else stretches.own[members]
+        return Pattern(
+            start=self._start + start,
+            values=self._series.native[start : start + self._series.geometry.length * self._series.decimation].copy(),
+            coverage=self._shares[owner],
+            spans=self._spans[owner],
+            level=at_share(stretches.means[core], 0.5),
+            range=at_share(stretches.extents[core], 0.5),
+            flat=at_share(traits.flatness[members], 0.5) == 1,
+            differs_in=(),
+            spread=round(GRAIN * at_share(grains, 0.5), 3),
+            snippet=snippets.index(shown) if shown in snippets else None,
         )
-    skipped = max(0.0, 1 - summary.missing - analysed / (summary.stop - summary.start))
-    return replace(summary, patterns=patterns, other=held[-1] / analysed, other_spans=spans[-1], skipped=skipped)
+
+    def _example(self, owner: int, members: np.ndarray, core: np.ndarray, snippets: list[int]) -> int:
+        picked, fits = self._painting.examples[owner], self._painting.fits
+        typical = at_share(fits[members], 0.5)
+        for snippet in snippets:
+            if snippet in core and fits[snippet] <= typical:
+                return snippet
+        # A rare pattern's newest run is what a reader asks about, and it stays in the window longest.
+        if self._shares[owner] < _RARE:
+            run = members[np.flatnonzero(np.diff(members, prepend=-2) > 1)[-1] :]
+            run = run[min(CELLS // 2, (len(run) - 1) // 2) :][: max(1, len(run) - CELLS)]
+            if picked not in run and fits[best := int(run[np.argmin(fits[run])])] <= typical:
+                return best
+        return picked if picked in core else int(core[np.argmin(fits[core])])
+
+    def _start_of(self, stretch: int) -> int:
+        series, stretches, length = self._series, self._stretches, self._series.geometry.length
+        first, stop = series.spans[np.searchsorted(stretches.firsts, stretch, side="right") - 1]
+        return int(np.clip(stretches.cells[stretch] * length // CELLS, first, stop - length)) * series.decimation

@@ -15,6 +15,12 @@ def levels_and_ranges(series: Series) -> tuple[np.ndarray, np.ndarray]:
     return levels[scored], ranges[scored]
 
 
+def at_share(values: np.ndarray, share: float) -> float:
+    """A quantile that is one of the values: of two in the middle, the lower."""
+    place = int(share * (len(values) - 1))
+    return float(np.partition(values, place)[place])
+
+
 def share_as_far_out(values: np.ndarray, rounding: float) -> float:
     """The share of `values` that are at least as far from their median as the last one is."""
     middle = len(values) // 2
@@ -47,29 +53,18 @@ def _slide(
 
 
 @kernel
-def cover(
-    profiles: np.ndarray,
-    levels: np.ndarray,
-    ranges: np.ndarray,
-    bases: np.ndarray,
-    nearest: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    """Fill in the `nearest` profile at each position. Add up each one's positions, distances, levels and ranges.
-
-    Levels are summed as the excess over each one's base, so that a flat line comes out exactly.
-    """
-    owner, count, distances, level_sum, range_sum = 0, 0.0, 0.0, 0.0, 0.0
+def cover(profiles: np.ndarray, nearest: np.ndarray, totals: np.ndarray) -> None:
+    """Fill in the `nearest` profile at each position. Add up each one's positions and distances."""
+    owner, count, distances = 0, 0.0, 0.0
     for position in range(len(nearest) + 1):
         best, least = -1, np.float32(np.inf)
         for snippet in range(len(profiles) if position < len(nearest) else 0):
             if profiles[snippet, position] < least:
                 best, least = snippet, profiles[snippet, position]
         if best != owner:  # sums stay in registers for as long as one snippet is the nearest
-            for measure, value in enumerate((count, distances, level_sum, range_sum)):
-                totals[owner, measure] += value
-            owner, count, distances, level_sum, range_sum = best, 0.0, 0.0, 0.0, 0.0
+            totals[owner, 0] += count
+            totals[owner, 1] += distances
+            owner, count, distances = best, 0.0, 0.0
         if best >= 0:
             nearest[position] = best
             count, distances = count + 1, distances + float(least)
-            level_sum, range_sum = level_sum + (levels[position] - bases[best]), range_sum + ranges[position]

@@ -6,9 +6,9 @@ from functools import reduce
 import numpy as np
 
 from streamsnip.snippets.inputs.series import Series
-from streamsnip.snippets.patterns.variations import lasting_changes, snippets_needed
 from streamsnip.snippets.search.areas import area, areas_under, lower_envelope
 from streamsnip.snippets.search.complexity import complexity_weights
+from streamsnip.snippets.search.counting import lasting_changes, snippets_needed
 from streamsnip.snippets.search.profiles import Profiles
 from streamsnip.snippets.search.runner import PROFILE_COST, Runner
 from streamsnip.snippets.search.screen import Screen, finalists_kept
@@ -37,7 +37,7 @@ class SnippetSearch:
         asked = self._settings.search
         return asked == "screened" or (asked == "auto" and series.candidate_count > EXHAUSTIVE_UP_TO)
 
-    def pick(self, series: Series, runner: Runner) -> Picks:
+    def pick(self, series: Series, runner: Runner, coverages: list[float]) -> Picks:
         positions = len(series.positions)
         if not self.screens(series):
             self._screen = Screen(self._settings)

@@ -15,12 +15,8 @@ def find_regimes(series: Series, nearest: np.ndarray) -> np.ndarray:
     span_firsts = np.searchsorted(series.positions, series.spans[:, 0])
     firsts = np.union1d(np.flatnonzero(nearest[1:] != nearest[:-1]) + 1, span_firsts)
     # A position speaks for its centre sample, and the runs at the ends of a span reach out to them.
-    starts = series.positions[firsts] + length // 2
-    stops = np.roll(starts, -1)
-    opening = np.searchsorted(firsts, span_firsts)
-    starts[opening] = series.spans[:, 0]
-    stops[np.roll(opening, -1) - 1] = series.spans[:, 1]
-    runs = np.column_stack((nearest[firsts], starts, stops))
+    edges = series.runs_from(series.positions[firsts] + length // 2, np.searchsorted(firsts, span_firsts))
+    runs = np.column_stack((nearest[firsts], edges))
     return runs[_join_shortest(runs, length, len(runs))]
 
 

@@ -1,11 +1,13 @@
 """Runs the kernels' tasks on threads, and tells a caller how far they are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from streamsnip.basics.arguments import whole_number
 from streamsnip.jit.threads import map_on_threads
 
 Task = TypeVar("Task")
+Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 
 # The cost of a cell of the distance table in a profile, against one in a pair of segments.
@@ -16,7 +18,8 @@ class Runner:
     """Work is counted in columns of the distance table."""
 
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
-        self._threads, self._progress = threads, progress
+        self._threads = None if threads is None else whole_number("threads", threads, 1)
+        self._progress = progress
         self._done = self._expected = 0
 
     def expect(self, work: int) -> None:
@@ -26,6 +29,10 @@ class Runner:
         for _ in map_on_threads(compute, tasks, self._threads):
             self._done += work // len(tasks)
             self._report(max(self._expected, self._done + 1))
+
+    def map(self, compute: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+        """For work that is too brief to report."""
+        return map_on_threads(compute, tasks, self._threads)
 
     def finish(self) -> None:
         self._done = max(self._expected, self._done + 1)

@@ -10,8 +10,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamsnip.snippets.settings import Geometry
-
 _POINTS_A_LENGTH = 16
 _LASTING_LENGTHS = 8
 _NEGLIGIBLE = 0.02  # of the distance between unrelated shapes; a clean signal's area is next to nothing to begin with
@@ -47,45 +45,6 @@ def snippets_needed(changes: list[float]) -> int:
         return 1
     least = min(max(changes), _FURTHER_SNIPPET)
     return max(k for k, change in enumerate(changes, start=2) if change >= least)
-
-
-def variations(
-    profiles: np.ndarray, starts: Sequence[int], positions: np.ndarray, nearest: np.ndarray, geometry: Geometry
-) -> list[int | None]:
-    """For each snippet, the earlier one that it only varies, if any."""
-    length, sub_length = geometry.length, geometry.sub_length
-    changes = [0.0, *lasting_changes(list(profiles), starts, positions, length)]
-    can_last = len(positions) >= 2 * _LASTING_LENGTHS * length
-    stride = max(1, length // _POINTS_A_LENGTH)
-    profiles, positions, nearest = profiles[:, ::stride], positions[::stride], nearest[::stride]
-    usual: list[float] = []
-    varied: list[int | None] = []
-    for index, start in enumerate(starts):
-        own = nearest == index
-        # In a short series, a snippet's match with itself would make its pattern seem far tighter than it is.
-        elsewhere = own & (np.abs(positions - start) >= length)
-        usual.append(float(profiles[index, elsewhere].mean()) if elsewhere.any() else 0.0)
-        if not (index and own.any()):
-            varied.append(None)
-            continue
-        distances = profiles[:index, own].mean(axis=1)
-        closest = int(np.argmin(distances))
-        lasts = can_last and changes[index] >= _OWN_PATTERN
-        alike = not lasts and resembles(distances[closest], usual[closest], sub_length)
-        varied.append(closest if alike or distances[closest] <= _distance_at(0.99, sub_length) else None)
-    return varied
-
-
-def resembles(distance: float, usual: float, sub_length: int) -> bool:
-    """Whether something at `distance` from a snippet is of its pattern, which as a rule lies at `usual` from it."""
-    # All but identical; or about as near as usual; or not very much further, and still well correlated.
-    return distance <= max(
-        _distance_at(0.97, sub_length), 1.25 * usual, min(2.25 * usual, _distance_at(0.6, sub_length))
-    )
-
-
-def _distance_at(correlation: float, sub_length: int) -> float:
-    return math.sqrt(2 * sub_length * (1 - correlation))
 
 
 def _moving_mean(values: np.ndarray, reach: int) -> np.ndarray:

@@ -1,0 +1,118 @@
+"""The one rule that says whether two stretches are the same pattern.
+
+A stretch's *misfit* to an example adds up their squared differences in shape, pulse, level and range, each in its own
+tolerance. The stretch is of another pattern if it fits an example of its own kind better by a margin.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from streamsnip.jit.compiling import kernel, step
+from streamsnip.snippets.kernels.shape_kernel import GRAIN
+
+SHAPE = 0.28
+_PULSE = math.log(1.2)  # periods this far apart are alike, and twice as far is one tolerance
+_RANGE = math.log(2)
+_LEVEL = 0.6  # of the larger range
+_FLAT_LEVEL = 1.2  # of the usual range: a baseline with nothing on it drifts freely
+_MOST_FOR_PULSE, _MOST_FOR_SIZE = 3.0, 6.0
+# Pieces that hold two beats differ when the pulse is beyond the tempos tried, though the beats are the same.
+_OFF_TEMPO, _OFF_TEMPO_WEIGHT = (math.log(1.115), math.log(1.34)), 0.6
+_LAST_DIGIT, _FLICKER = 0.03, 6  # of the level, and in steps
+FLAT = 1 / 8
+"""Of the usual range. Below it all shapes and ranges are alike; up to twice it they count for less."""
+
+MARGIN = 1.0
+LASTING_MARGIN = 0.4
+"""A difference that lasts for many snippet lengths need be only this large."""
+DOUBT = 1.08
+"""The worse both examples fit, the more of the difference is chance."""
+
+
+class Traits(NamedTuple):
+    """What the rule needs of some stretches, besides their distances in shape."""
+
+    levels: np.ndarray
+    ranges: np.ndarray
+    log_ranges: np.ndarray
+    periods: np.ndarray
+    """As logarithms of pieces; NaN where there is no clear pulse."""
+    flatness: np.ndarray
+    """From 0 to 1."""
+    shapeless: np.ndarray
+    """Likewise: for being flat, or for spanning only a few steps of the resolution."""
+    usual_ranges: np.ndarray
+    """Of the signal around each."""
+    weights: np.ndarray
+    """How much each one's shape and range count."""
+    clarity: float = 1.0
+    """Under 1 in a signal with no recurring shape, where much of a difference in shape or range is chance."""
+
+
+def traits_of(
+    levels: np.ndarray,
+    ranges: np.ndarray,
+    periods: np.ndarray,
+    usual_ranges: np.ndarray | float,
+    resolution: np.ndarray | float,
+) -> Traits:
+    """`resolution` is the least step between two samples."""
+    usual = np.maximum(usual_ranges, 1e-12 * np.abs(levels) + 1e-300)  # Rounding errors are no signal.
+    ranges = np.maximum(ranges, FLAT * usual)
+    flatness = np.clip(1 - np.log2(ranges / (FLAT * usual)), 0, 1)
+    # Nor is the flicker of a reading's last digit, as of an SpO2 between 96 and 98.
+    flicker = np.where(resolution < _LAST_DIGIT * np.abs(levels), _FLICKER * resolution, 0)
+    shapeless = np.maximum(flatness, np.clip(2 - 2 * ranges / np.maximum(flicker, ranges), 0, 1))
+    ranges = np.maximum(ranges, flicker)
+    return Traits(levels, ranges, np.log(ranges), periods, flatness, shapeless, usual, np.ones(len(levels)))
+
+
+@kernel
+def resolution_of(values: np.ndarray) -> float:
+    least = np.inf
+    for at in range(1, len(values)):
+        change = abs(values[at] - values[at - 1])
+        least = change if 0 < change < least else least
+    return least
+
+
+def shape_misfit(grains: np.ndarray) -> np.ndarray:
+    return (grains * (GRAIN / SHAPE)) ** 2
+
+
+@step
+def _terms(traits: Traits, example: int, other: int, grains: float) -> tuple[float, float, float]:
+    flat, shape = min(traits.flatness[example], traits.flatness[other]), (grains * (GRAIN / SHAPE)) ** 2
+    apart = abs(traits.periods[example] - traits.periods[other])
+    if _OFF_TEMPO[0] < apart < _OFF_TEMPO[1] and min(traits.periods[example], traits.periods[other]) < 0:
+        shape *= _OFF_TEMPO_WEIGHT
+    if apart > _PULSE:
+        shape += min((apart / _PULSE - 1) ** 2, _MOST_FOR_PULSE)
+    reach = _LEVEL * max(traits.ranges[example], traits.ranges[other])
+    reach = max(reach, _FLAT_LEVEL * flat * max(traits.usual_ranges[example], traits.usual_ranges[other]))
+    level = (traits.levels[example] - traits.levels[other]) / reach
+    extent = (traits.log_ranges[example] - traits.log_ranges[other]) * (1 / _RANGE)
+    weight = (1 - min(traits.shapeless[example], traits.shapeless[other])) * traits.weights[other]
+    size = min(extent**2 * traits.clarity, _MOST_FOR_SIZE)
+    return shape * traits.clarity * weight, min(level**2, _MOST_FOR_SIZE), size * weight
+
+
+@kernel
+def misfits(traits: Traits, example: int, grains: np.ndarray) -> np.ndarray:
+    """Of all the stretches to one of them, from which they are `grains` in shape."""
+    out = np.empty(len(grains), np.float32)
+    for other in range(len(grains)):
+        shape, level, extent = _terms(traits, example, other, grains[other])
+        out[other] = shape + level + extent
+    return out
+
+
+@kernel
+def misfit_terms(traits: Traits, examples: np.ndarray, others: np.ndarray, grains: np.ndarray) -> np.ndarray:
+    """For pairs of stretches, a row each of the misfit in shape (with pulse), level and range."""
+    out = np.empty((3, len(others)))
+    for pair in range(len(others)):
+        out[0, pair], out[1, pair], out[2, pair] = _terms(traits, examples[pair], others[pair], grains[pair])
+    return out
