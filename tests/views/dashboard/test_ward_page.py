@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from itertools import product
 from urllib.parse import urlsplit
 
 import pytest
@@ -169,16 +170,17 @@ def test_it_says_when_it_is_cut_off_goes_stale_alone_and_reconnects(page, ward, 
         expect(page.locator("#problem")).to_be_hidden()
 
 
-def test_100_beds_fit_a_wall_and_one_summary_redraws_one_tile(page, ward, address):
-    for bed in range(100):
-        ward.add(told(f"bed-{bed}"))
+@pytest.mark.parametrize("channels", [["ABP"], ["ABP", "ECG"]])
+def test_100_signals_fit_a_wall_and_one_summary_redraws_one_tile(page, ward, address, channels):
+    for bed, channel in product(range(100 // len(channels)), channels):
+        ward.add(told(f"bed-{bed}", channel))
     page.goto(address)
-    expect(page.locator(".tile")).to_have_count(100)
+    expect(page.locator(".signal")).to_have_count(100)
     expect(page.locator(".tile").last).to_be_in_viewport(ratio=0.99)
     page.evaluate("document.querySelectorAll('.signal').forEach((row) => row.classList.add('old'))")
     ward.add(told("bed-7", runs=FALLEN))
     expect(beds(page).first).to_have_text("bed-7")
-    expect(page.locator(".signal.old")).to_have_count(99)
+    expect(page.locator(".signal.old")).to_have_count(100 - len(channels))
 
 
 def test_of_many_signals_the_one_that_changed_is_drawn(page, ward, address):

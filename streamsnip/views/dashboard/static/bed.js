@@ -150,7 +150,7 @@ function patternsCard(lane, now) {
     account.unanalysed && `${account.unanalysed} missing or too broken to read`,
   ];
   const snippetFigures = (snippets ?? []).map((shown) => {
-    const heading = [`Snippet ${shown.name}`, html("b", "", {}, shown.share), text("quiet", moment(shown.start, now))];
+    const heading = [`Snippet ${shown.name}`, text("quiet", `· ${shown.share} · ${moment(shown.start, now)}`)];
     return figure({ shown, heading, colour: "var(--quiet)", span: sharedSpan(lane, shown, usual), unit });
   });
   const title = html(
