@@ -39,7 +39,7 @@ def lasting_changes(
     return changes
 
 
-def snippets_needed(changes: list[float]) -> int:
+def snippets_needed(changes: list[float], coverages: list[float]) -> int:
     """The paper's peak of `change_k`; but 1 where that is low, and more where a later change is large too."""
     if max(changes, default=0) < _SECOND_SNIPPET:
         return 1

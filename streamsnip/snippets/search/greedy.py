@@ -43,12 +43,12 @@ class SnippetSearch:
             self._screen = Screen(self._settings)
             runner.expect(len(series.candidates) * positions * PROFILE_COST)
             with self._profiles.over(series, runner, len(series.candidates), self._budget):
-                return _Selection(series, self._settings, self._profiles, None).run()
+                return _Selection(series, self._settings, self._profiles, None).run(coverages)
         with (
             self._profiles.over(series, runner, finalists_kept(positions, self._settings), self._budget),
             self._screen.over(series, runner, self._budget // 2),
         ):
-            return _Selection(series, self._settings, self._profiles, self._screen).run()
+            return _Selection(series, self._settings, self._profiles, self._screen).run(coverages)
 
 
 class _Selection:
@@ -58,12 +58,12 @@ class _Selection:
         self._series, self._settings, self._profiles, self._screen = series, settings, profiles, screen
         self._weights = complexity_weights(series, series.positions) if settings.complexity else None
 
-    def run(self) -> Picks:
+    def run(self, coverages: list[float]) -> Picks:
         picks = self._greedy(self._series.candidates.tolist(), self._settings.most_snippets)
         if picks and self._settings.k is None:
             length, positions = self._series.geometry.length, self._series.positions
             changes = lasting_changes(list(picks.values()), [segment * length for segment in picks], positions, length)
-            picks = dict(list(picks.items())[: snippets_needed(changes)])
+            picks = dict(list(picks.items())[: snippets_needed(changes, coverages)])
         return self._refined(picks) if picks and self._settings.refine else picks
 
     def _greedy(self, candidates: list[int], count: int) -> Picks:
