@@ -1,5 +1,7 @@
 """A series as the search sees it: decimated, its short gaps bridged, with its candidates and scored positions."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from streamsnip.jit.compiling import kernel
@@ -39,6 +41,10 @@ class Series:
         self.candidate_count = len(flat) + len(shaped)
         self.candidates = np.union1d(flat[:1], shaped)
         """All flat segments have one profile and ties go to the earliest, so only that one is listed."""
+
+    def mean_of_channels(self, distances: Callable[["Series"], np.ndarray]) -> np.ndarray:
+        """The joint distances, from those in each channel's `segments` and `values`."""
+        return distances(self)
 
     def runs_from(self, starts: np.ndarray, opening: np.ndarray) -> np.ndarray:
         """Rows of (start, stop) that fill the spans. Each run ends where the next starts; `opening` open a span."""

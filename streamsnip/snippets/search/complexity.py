@@ -13,7 +13,7 @@ def complexity_weights(series: Series, positions: np.ndarray) -> np.ndarray:
     """The square of each position's complexity as a share of the median, up to 1. A flat line keeps 1."""
     if not len(series.complete):
         return np.ones(len(positions), np.float32)
-    length, size, width, _ = series.geometry
+    length, size, width = series.geometry[:3]
     lag, segments = min(max(1, length // 20), size - 1), series.segments[series.complete]
     complexity = np.zeros(len(segments))
     for start in (0, width // 2, width - 1):
