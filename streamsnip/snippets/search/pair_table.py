@@ -44,7 +44,9 @@ class PairTable:
 
         def compute(task: tuple[np.ndarray, slice]) -> None:
             rows, columns = references[task[0]] - series.first_segment, series.complete[task[1]]
-            distances[task] = pair_distances(series.segments, rows, columns, series.geometry, symmetric)
+            distances[task] = series.mean_of_channels(
+                lambda each: pair_distances(each.segments, rows, columns, series.geometry, symmetric)
+            )
 
         work = sum(len(tile) * int(part.stop - part.start) for tile, part in tasks) * series.geometry.width
         runner.expect(work)

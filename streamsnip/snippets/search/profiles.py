@@ -113,7 +113,9 @@ class Profiles:
 
         def compute(task: tuple[list[int], slice]) -> None:
             group, part = task
-            rows = profiles_at(series.segments[group], series.values, positions[part], geometry)
+            rows = series.mean_of_channels(
+                lambda each: profiles_at(each.segments[group], each.values, positions[part], geometry)
+            )
             for candidate, row in zip(group, rows, strict=True):
                 profiles[candidate][part] = row
 
