@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from datetime import timedelta
+from numbers import Real
 from typing import Any, NamedTuple
 
 from streamsnip.basics.arguments import one_of, whole_number
+from streamsnip.basics.durations import parse_duration
 from streamsnip.errors import InputError
 
 SEARCHES = ("auto", "exhaustive", "screened")
@@ -14,6 +17,9 @@ MAX_K = 1_000
 MOST_AUTO_SNIPPETS = 6
 ANALYSIS_RATE = 125.0
 _FEWEST_DECIMATED_SAMPLES = 100
+
+Length = int | str | timedelta
+"""A number of samples, or a duration like "4s"."""
 
 
 class Geometry(NamedTuple):
@@ -48,19 +54,41 @@ class SearchSettings:
 
 
 def check_settings(
-    length: int,
+    length: Length,
     k: int | str = 3,
-    sub_length: int | None = None,
+    sub_length: Length | None = None,
     search: str = "auto",
     decimation: int | str = 1,
     refine: bool = False,
     complexity: bool = False,
+    *,
+    rate: float | None = None,
 ) -> SearchSettings:
-    """Settings from a user's arguments, which count native samples."""
+    """Settings from a user's arguments, whose lengths are native samples or, given a `rate`, durations."""
     search = one_of("search", search, SEARCHES)
     count = None if plain_auto(k) == "auto" else whole_number("k", k, 1, MAX_K)
+    samples = whole_number("length", in_samples("length", length, rate), 1)
+    if plain_auto(decimation) == "auto":
+        decimation = decimation_for(rate, samples) if rate else 1
     factor = whole_number("decimation", decimation, 1)
-    return SearchSettings(_geometry(length, sub_length, factor), count, search, factor, refine, complexity)
+    geometry = _geometry(samples, in_samples("sub_length", sub_length, rate), factor)
+    return SearchSettings(geometry, count, search, factor, refine, complexity)
+
+
+def checked_rate(rate: Any) -> float | None:
+    if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
+        raise InputError(f"rate must be a positive number of samples a second, not {rate!r}")
+    return None if rate is None else float(rate)
+
+
+def in_samples(name: str, length: Any, rate: float | None) -> Any:
+    """The argument `name` as it is, unless it is a duration."""
+    if not isinstance(length, str | timedelta):
+        return length
+    seconds = parse_duration(length) if isinstance(length, str) else length.total_seconds()
+    if rate is None:
+        raise InputError(f"{name}={length!r} needs the sampling rate: pass rate=")
+    return round(seconds * rate)
 
 
 def plain_auto(value: Any) -> Any:

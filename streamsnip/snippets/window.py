@@ -1,5 +1,6 @@
 """Snippet-Finder on the latest stretch of a stream."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from streamsnip.snippets.search.greedy import EXHAUSTIVE_UP_TO
 from streamsnip.snippets.search.pair_table import ALL_REFERENCES_UP_TO, SAMPLED_REFERENCES
 from streamsnip.snippets.search.runner import Runner
 from streamsnip.snippets.search.screen import finalists_kept, sketch_bytes
-from streamsnip.snippets.settings import SearchSettings, check_settings
+from streamsnip.snippets.settings import Length, SearchSettings, check_settings, checked_rate, in_samples
 from streamsnip.snippets.summarising import Summariser
 
 
@@ -24,30 +25,32 @@ class SnippetWindow:
     A summary depends only on the samples in the window and the settings, not on how they arrived. Use a window from
     one thread at a time.
 
-    >>> window = SnippetWindow(size=450_000, length=500, k=3)
+    >>> window = SnippetWindow(size="1h", length="4s", k=3, rate=125)
     >>> window.update(np.sin(np.arange(1_200) / 10))
     >>> window.summary().stop
     1000
 
     `origin` is the index of the first sample to be given, for carrying on from saved samples. `threads` limits the
-    cores that a summary uses. The other arguments are those of `find_snippets`, in samples.
+    cores that a summary uses. The other arguments are those of `find_snippets`.
     """
 
     def __init__(
         self,
-        size: int,
-        length: int,
+        size: Length,
+        length: Length,
         k: int | str = 3,
-        sub_length: int | None = None,
+        sub_length: Length | None = None,
         search: str = "auto",
         *,
-        decimation: int = 1,
+        rate: float | None = None,
+        decimation: int | str = 1,
         origin: int = 0,
         threads: int | None = None,
     ) -> None:
-        self._settings = check_settings(length, k, sub_length, search, decimation)
+        self.rate = checked_rate(rate)
+        self._settings = check_settings(length, k, sub_length, search, decimation, rate=self.rate)
         self.length = self._settings.length
-        self.size = _segments(size, self._settings) * self.length
+        self.size = _segments(in_samples("size", size, self.rate), self._settings) * self.length
         if whole_number("origin", origin, 0, 2**62) % self.length:
             raise InputError(f"origin must be a multiple of the length ({self.length}), not {origin}")
         self._origin = self._buffer_start = self.seen = int(origin)
@@ -69,8 +72,8 @@ class SnippetWindow:
         return self._buffer.nbytes + self._summariser.nbytes
 
     def update(self, values: Any) -> None:
-        """Add any number of samples. The work waits for `summary`."""
-        samples = as_samples(values)
+        """Add one sample, or any number of them. The work waits for `summary`."""
+        samples = as_samples(values if np.iterable(values) else [values])
         held = self.seen - self._buffer_start
         self.seen += len(samples)
         if held + len(samples) <= len(self._buffer):
@@ -94,7 +97,8 @@ class SnippetWindow:
         Without `snippets` it has only the patterns, and no `latest`, which is several times quicker.
         """
         samples = self._buffer[self.start - self._buffer_start : self.stop - self._buffer_start]
-        return self._summariser.summarise(samples, self.start, Runner(self._threads), snippets)
+        summary = self._summariser.summarise(samples, self.start, Runner(self._threads), snippets)
+        return replace(summary, rate=self.rate)
 
 
 def memory_needed(size: int, length: int, k: int | str = 3, decimation: int = 1, search: str = "auto") -> int:

@@ -11,8 +11,8 @@ MAX_MAGNITUDE = 1e100  # sums of squares must not overflow
 
 def as_samples(values: Any, name: str = "values") -> np.ndarray:
     """A new one-dimensional array, with NaN for whatever is missing: None, NA, ±inf or a masked entry."""
-    dtype = getattr(values, "dtype", None)
-    if getattr(dtype, "kind", "f") in "cmM":
+    dtype: Any = getattr(values, "dtype", None)
+    if getattr(dtype, "kind", "f") in "cmM" or (hasattr(dtype, "is_temporal") and dtype.is_temporal()):
         raise InputError(f"{name} must be real numbers, not {dtype}")
     try:
         if isinstance(values, np.ma.MaskedArray):
@@ -23,6 +23,8 @@ def as_samples(values: Any, name: str = "values") -> np.ndarray:
     except (TypeError, ValueError, OverflowError):
         # The library's message would quote the samples.
         raise InputError(f"{name} must be a sequence of numbers, with NaN or None for a missing one") from None
+    if samples.ndim == 2 and 1 in samples.shape:
+        samples = samples.ravel()
     if samples.ndim != 1:
         raise InputError(f"{name} must be one-dimensional, not of shape {samples.shape}: pass one channel at a time")
     beyond = np.flatnonzero(np.abs(samples) > MAX_MAGNITUDE)

@@ -1,4 +1,4 @@
-"""Pandas series with a time index: their rate, their holes, and times in the result."""
+"""Series with a time index: their rate, their holes, and times in the result."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from streamsnip.basics.runs import Runs
 from streamsnip.basics.time_axis import measure_spacing, roundest_rate
 from streamsnip.errors import InputError
+from streamsnip.snippets.inputs.frames import times_of
 from streamsnip.snippets.results import Summary
 
 
@@ -55,8 +56,7 @@ def time_index_of(values: Any, rate: float | None, needs_rate: bool) -> TimeInde
     Where the length is a duration, the times must be even but for holes, which become missing data. Otherwise each row
     is a sample, so that working days or uneven readings are ordinary input.
     """
-    times: Any = getattr(values, "index", None)
-    if getattr(getattr(times, "dtype", None), "kind", "") not in ("m", "M") or len(times) < 2:
+    if (times := times_of(values)) is None:
         return None
     rows = TimeIndex(times, rate, Runs.unbroken(len(times)))
     seconds = np.asarray((times - times[0]) / np.timedelta64(1, "s"), np.float64)
