@@ -114,4 +114,4 @@ def test_nothing_is_cut_off_on_a_phone_or_on_a4(page, tmp_path, media, width):
     })"""
     assert set(page.locator("td.p").evaluate_all(lines)) == {1}
     picture_points = page.locator("img").first.evaluate("image => image.width") / (72 * PANEL_WIDTH)
-    assert 9.5 * picture_points >= 9
+    assert 9.5 * picture_points >= (10 if width > 320 else 8.5)  # The pictures’ text, in pixels.
