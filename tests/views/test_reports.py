@@ -129,6 +129,13 @@ def test_it_zooms_from_the_whole_to_single_samples_and_moves(opened, summary):
     shows(page, "1 min from 0:01:00")
     drag(page.locator(".close-up .trace .plot"), 0.75, 0.25)
     shows(page, "1 min from 0:01:30")
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, 100)
+    page.keyboard.up("Control")
+    shows(page, "1 min 39 s")
+    if page.context.browser.browser_type.name == "chromium":  # Firefox's driver sends two single clicks
+        part(page, "close-up").dblclick()
+        shows(page, "25 s")
     drag(page.locator(".overview .band .plot").first, 0.9, 0.9)
     expect(part(page, "caption")).to_contain_text("Pattern A for 1 min")
 
