@@ -90,14 +90,16 @@ def kernels() -> Iterator[Figure]:
     peak, hour = float32_fmas_a_second(), icu_ecg()
     yield Figure("The core's limit, in float32 multiply-adds", f"{peak / 1e9:.0f} billion a second")
     for length in SIZES:
-        _, size, width, _ = geometry = check_settings(length).geometry
+        geometry = check_settings(length).geometry
+        _, size, width = geometry[:3]
         queries, positions = hour[20_000:][: 16 * length].reshape(16, -1), np.arange(16 * length)
         seconds = cpu_seconds(partial(profiles_at, queries, hour[100_000:], positions, geometry), 5) / 256 / length
         products = 4 * width + size + size * width / length  # the cells, and the dot products that start the diagonals
         measured = f"{1e9 * seconds:.0f} ns a value, {products / seconds / (peak / 2):.0%} of the limit"
         yield Figure(f"Profile kernel, float64, length {length:,}", measured)
 
-    _, size, width, _ = geometry = check_settings(500).geometry
+    geometry = check_settings(500).geometry
+    _, size, width = geometry[:3]
     rows, columns = np.arange(100, 116), np.arange(200, 900)
     seconds = cpu_seconds(partial(pair_distances, hour.reshape(-1, 500), rows, columns, geometry, False), 5) / 16 / 700
     share = (4 * width + 2 * size) * width / seconds / peak

@@ -31,6 +31,8 @@ class Geometry(NamedTuple):
     """The sub-windows in a stretch of `length` samples."""
     rank: int
     """Which of the `2 * width` nearest-neighbour distances is the MPdist, ascending from zero."""
+    normalize: bool = True
+    """Whether sub-windows are z-normalised before they are compared."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ def check_settings(
     complexity: bool = False,
     *,
     rate: float | None = None,
+    normalize: bool = True,
 ) -> SearchSettings:
     """Settings from a user's arguments, whose lengths are native samples or, given a `rate`, durations."""
     search = one_of("search", search, SEARCHES)
@@ -71,7 +74,7 @@ def check_settings(
     if plain_auto(decimation) == "auto":
         decimation = decimation_for(rate, samples) if rate else 1
     factor = whole_number("decimation", decimation, 1)
-    geometry = _geometry(samples, in_samples("sub_length", sub_length, rate), factor)
+    geometry = _geometry(samples, in_samples("sub_length", sub_length, rate), factor)._replace(normalize=bool(normalize))
     return SearchSettings(geometry, count, search, factor, refine, complexity)
 
 

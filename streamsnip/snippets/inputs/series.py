@@ -36,7 +36,7 @@ class Series:
         """The segments that have no gap."""
 
         level_runs = _longest_level_runs(self.segments)[self.complete]
-        flat = self.complete[level_runs == length]
+        flat = self.complete[(level_runs == length) & self.geometry.normalize]  # else their levels set them apart
         shaped = self.complete[level_runs < self.geometry.sub_length] if len(flat) else self.complete
         self.candidate_count = len(flat) + len(shaped)
         self.candidates = np.union1d(flat[:1], shaped)

@@ -65,7 +65,7 @@ def short_profiles(
     out: np.ndarray,
 ) -> np.ndarray:
     """Fill `out`, and return which queries are left to the general kernel: those that are not a single run."""
-    length, size, width, _ = geometry
+    length, size, width = geometry[:3]
 
     def vectors(count: int, dtype: Any, fill: Any = 0) -> np.ndarray:
         return aligned((count * LANES,), dtype, fill)

@@ -57,7 +57,7 @@ def cover(profiles: np.ndarray, nearest: np.ndarray, totals: np.ndarray) -> None
     """Fill in the `nearest` profile at each position. Add up each one's positions and distances."""
     owner, count, distances = 0, 0.0, 0.0
     for position in range(len(nearest) + 1):
-        best, least = -1, np.float32(np.inf)
+        best, least = -1, profiles.dtype.type(np.inf)
         for snippet in range(len(profiles) if position < len(nearest) else 0):
             if profiles[snippet, position] < least:
                 best, least = snippet, profiles[snippet, position]
