@@ -15,7 +15,7 @@ def test_coverage_follows_what_happens_in_the_beds():
 
     def shares(stream):
         rows = re.findall(f"^{stream} .*", result.stdout, re.MULTILINE)
-        return [[int(share) for share in re.findall(r"[A-Z] [▁-█ ]+?(\d+)%", row)] for row in rows]
+        return [[float(share) for share in re.findall(r"[A-Z] [▁-█ ]+?([\d.]+)%", row)] for row in rows]
 
     assert shares("bed-1 ABP")[0] == [100]
     assert abs(shares("bed-1 ECG")[-1][1] - 100 * 140 / 360) < 4
