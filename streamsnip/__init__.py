@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from streamsnip.snippets.batch import find_snippets
     from streamsnip.snippets.distance import mpdist
     from streamsnip.snippets.results import Latest, Pattern, Regime, Snippet, Summary, Typicality
+    from streamsnip.snippets.transformer import SnippetTransformer as SnippetTransformer
     from streamsnip.snippets.window import SnippetWindow
 
 __version__ = "0.1.0"
 
-# Without the classes that need an extra, or `import *` would need it too.
+# Without the transformers, or `import *` would import scikit-learn and River.
 __all__ = [
     "ClassSummary",
     "ComparedPattern",
@@ -56,6 +57,7 @@ _HOMES = {
     "snippets.batch": ("find_snippets",),
     "snippets.distance": ("mpdist",),
     "snippets.results": ("Latest", "Pattern", "Regime", "Snippet", "Summary", "Typicality"),
+    "snippets.transformer": ("SnippetTransformer",),
     "snippets.window": ("SnippetWindow",),
 }
 
