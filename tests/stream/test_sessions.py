@@ -131,18 +131,52 @@ def test_a_discharge_closes_and_deletes_at_once_and_late_chunks_open_nothing(ses
 
     in_flight = chunks(VALUES[:50], start=30, session=session)
     harness.restart().feed(bed[:30] + in_flight, sent=1001).tick(2000)
-    assert (harness.causes, harness.streams.names()) == (["closed_session"] * 30, {("bed-2", "ABP")})
+    assert (harness.causes, harness.streams.names()) == (["closed_session"] * 32, {("bed-2", "ABP")})
+    assert [key for key in harness.changelog if b"bed-1" in key] == [b'["sessions","bed-1"]']
     harness.restart().tick(1001 + 86400)
     assert (len(harness.causes), [key for key in harness.changelog if b"bed-1" in key]) == (32, [])
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "start"), [("a", "b", 30), ("a", "a", 30), (None, None, 30), (None, None, -3600)]
+    ("old", "new", "start"), [("a", "b", 30), ("a", "a", 40), (None, None, 40), (None, None, -3600)]
 )
 def test_after_a_discharge_the_bed_starts_afresh_and_loses_nothing(old, new, start):
     after = chunks(signal(30, seed=1), start=start, session=new)
     harness = run([*chunks(VALUES, session=old), DISCHARGE, *after])
     assert (harness.closings, harness.causes, harness.summaries[3:]) == (["discharged"], [], run(after).summaries)
+
+
+def test_a_monitor_that_goes_on_sending_after_a_discharge_gets_a_fresh_window_after_reorder():
+    after = chunks(signal(40, seed=1), start=30, session="a")
+    harness = run([*chunks(VALUES, session="a"), DISCHARGE, *after])
+    assert (harness.causes, harness.summaries[3:]) == (["closed_session"] * 10, run(after[10:]).summaries)
+
+
+def state_after(reference, ending):
+    return Harness(naming_patients).feed([*chunks(VALUES[:50], session=reference), *ending]).changelog
+
+
+@pytest.mark.parametrize("ending", [[DISCHARGE], chunks(VALUES[:50], start=3600, session="Patient/next")])
+def test_trying_record_numbers_against_the_state_singles_out_no_former_patient(ending):
+    stored = state_after(MRN, ending)
+    assert sum(state_after(f"Patient/MRN{number:07}", ending) == stored for number in range(2000)) >= 3
+
+
+def test_a_discharged_patients_chunks_store_nothing_and_do_not_disturb_the_next_patient():
+    stay, following = chunks(signal(35), session=MRN), chunks(VALUES, start=35, session="Patient/next")
+    harness = Harness(naming_patients).feed([*stay[:30], DISCHARGE]).restart().feed(stay[30:] + stay[:1])
+    assert (list(harness.changelog), harness.causes) == ([b'["sessions","bed-1"]'], ["closed_session"] * 6)
+    harness.feed(following[:10] + stay[:1] + following[10:])
+    assert (harness.closings, len(harness.causes), len(harness.summaries)) == (["discharged"], 7, 6)
+
+
+def test_a_new_patient_with_a_former_ones_tag_is_not_locked_out():
+    stored = state_after(MRN, [DISCHARGE])
+    twin = next(name for name in map(str, range(5000)) if state_after(name, [DISCHARGE]) == stored)
+    for ending, start in (([], 30), ([DISCHARGE], 40), ([DISCHARGE], -3600)):
+        feed = [*chunks(VALUES, session=MRN), *ending, *chunks(VALUES, start=start, session=twin)]
+        harness = run(feed, decoder=naming_patients)
+        assert (harness.causes, len({summary.session for summary in harness.summaries})) == ([], 2)
 
 
 def test_a_discharge_of_another_session_or_an_unknown_bed_does_nothing():

@@ -164,7 +164,7 @@ class PartitionStreams:
             self._conceal(source, piece)
         current = sessions.is_current(piece)
         closed = not current and sessions.is_closed(piece)
-        if closed and sessions.is_late(piece, source.newest):
+        if closed and sessions.is_late(piece, source.newest, self._settings.reorder):
             self._dead_letter(arrival.inbound, Cause.CLOSED_SESSION, _OVER)
             return []
         if sessions.opposes(piece):
@@ -172,7 +172,7 @@ class PartitionStreams:
         if current:
             return [arrival]
         self._pending.sources[source] = None
-        if closed and not sessions.hold(arrival, self._settings.reorder):
+        if closed and sessions.discharge_sent is None and not sessions.hold(arrival, self._settings.reorder):
             return []
         arrivals = sessions.take_held() or [arrival]
         sessions.begin(arrivals[0].piece, source.leap_to(arrivals[0]))

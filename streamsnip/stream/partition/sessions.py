@@ -7,7 +7,8 @@
 | a closed session, stamped in the past       | refused                                                       |
 | a closed session, newer than all the others | held: refused if the current session goes on, else it is back |
 
-After a discharge, having no session counts as a closed one too.
+After a discharge, having no session counts as a closed one too, and nothing is held, since that would store samples:
+the chunks that may have been under way are refused, and the first one after them begins a session.
 """
 
 import hashlib
@@ -22,10 +23,12 @@ from streamsnip.stream.records import Outbound
 from streamsnip.stream.state import SESSIONS, Count, Micros, Name, Part, pack, source_record, unpack
 from streamsnip.stream.timeline.arrivals import OVERHEAD, Arrival
 from streamsnip.stream.timeline.placing import HELD_BYTES, WITNESSES
-from streamsnip.stream.times import SECOND
+from streamsnip.stream.times import EARLIEST, SECOND
 
 _REMEMBERED = 200
 _DIGEST = "patient:"
+# A former patient is remembered by one byte, which so many record numbers share that trying them singles out none.
+_TAG_LENGTH, _PATIENTS_REMEMBERED = len(_DIGEST) + 2, 4
 _OTHER_CLOCK = 300 * SECOND  # Times that disagree by more come from another device's clock, not from delay.
 
 
@@ -37,6 +40,8 @@ class _Facts(BaseModel):
     closed: list[str] = []
     opaque: str | None = None
     """What is published in place of `current`, if that stands for a patient."""
+    former: list[tuple[str, Micros]] = []
+    """In place of `closed`, where sessions stand for patients: each one's tag, and when the stay began."""
     discharged: tuple[Micros, int] | None = None
     """Until the next session begins: the start of the last chunk, and when the discharge was sent."""
     leap: tuple[str, int] | None = None
@@ -98,12 +103,21 @@ class Sessions:
 
     def is_closed(self, piece: Piece) -> bool:
         """For a piece that is not of the current session."""
-        return piece.session is None or not {piece.session, _identity(piece)}.isdisjoint(self._facts.closed)
+        if piece.session is None or piece.session in self._facts.closed:
+            return True
+        # A new patient may have the same tag, and must not be locked out by a clock that was reset.
+        own = _remembered(_identity(piece))
+        return any(tag == own and piece.start > began - _OTHER_CLOCK for tag, began in self._facts.former)
 
-    def is_late(self, piece: Piece, newest: int) -> bool:
-        """For a piece of a closed session. `newest` is the start of the source's newest chunk."""
-        behind = (self._facts.discharged[0] if self._facts.discharged else newest) - piece.start
-        if self._facts.leap and self._facts.leap[0] == _identity(piece):
+    def is_late(self, piece: Piece, newest: int, under_way: float) -> bool:
+        """For a piece of a closed session. `newest` is the start of the source's newest chunk.
+
+        At a discharge, up to `under_way` seconds of signal are taken to have been sent but not yet received.
+        """
+        if self._facts.discharged:
+            newest = self._facts.discharged[0] + round(under_way * SECOND)
+        behind = newest - piece.start
+        if self._facts.leap and self._facts.leap[0] == _remembered(_identity(piece)):
             behind -= self._facts.leap[1]
         return behind >= 0 and (piece.session is not None or behind < _OTHER_CLOCK)
 
@@ -127,23 +141,24 @@ class Sessions:
     def begin(self, piece: Piece, leap: int) -> None:
         """`leap` is how much further the piece's time has moved on from the chunk before than the send time has."""
         facts, before = self._facts, self._facts.opaque
-        facts.leap = (facts.current, leap) if facts.current and leap > _OTHER_CLOCK else None
+        facts.leap = (_remembered(facts.current), leap) if facts.current and leap > _OTHER_CLOCK else None
         self._close_current()
-        facts.closed = [name for name in facts.closed if name not in (piece.session, _identity(piece))]
+        facts.closed = [name for name in facts.closed if name != piece.session]
         facts.current, facts.began, facts.discharged = piece.session, piece.start, None
         if piece.names_patient and piece.session:
             self.conceal(before)
 
     def conceal(self, before: str | None = None) -> None:
-        """The sessions are patients' references: keep only digests of them, and publish an opaque name.
+        """The sessions are patients' references: keep only a digest of the current one, and publish an opaque name.
 
         That name is made only of what is published anyway, so no guess at the patient can be checked against it.
         """
         facts = self._facts
         facts.current = facts.current and _digest(facts.current)
-        facts.closed = [name if name.startswith(_DIGEST) else _digest(name) for name in facts.closed]
+        earlier = [(_remembered(_digest(name)), EARLIEST) for name in facts.closed]
+        facts.closed, facts.former = [], [*facts.former, *earlier][-_PATIENTS_REMEMBERED:]
         if facts.leap and not facts.leap[0].startswith(_DIGEST):
-            facts.leap = _digest(facts.leap[0]), facts.leap[1]
+            facts.leap = _remembered(_digest(facts.leap[0])), facts.leap[1]
         facts.opaque = hashlib.blake2b(to_json([self._source, facts.began, before]), digest_size=8).hexdigest()
 
     def discharge(self, newest: int, sent: int) -> None:
@@ -156,7 +171,7 @@ class Sessions:
     def changed_state(self) -> list[Outbound]:
         """The records that bring the changelog up to date."""
         facts, stored = self._facts, self._stored
-        known = facts.current or facts.closed or facts.discharged
+        known = facts.current or facts.closed or facts.former or facts.discharged
         self._stored = records = ({SESSIONS: pack(facts)} if known else {}) | self._returning.records
         changed = [name for name in stored | records if records.get(name) != stored.get(name)]
         return [source_record(self._source, name, records.get(name)) for name in changed]
@@ -175,14 +190,21 @@ class Sessions:
 
     def _close_current(self) -> None:
         facts = self._facts
-        if facts.current is not None:
+        if facts.current and facts.opaque:
+            facts.former = [*facts.former, (_remembered(facts.current), facts.began)][-_PATIENTS_REMEMBERED:]
+        elif facts.current is not None:
             facts.closed = [*facts.closed, facts.current][-_REMEMBERED:]
         facts.current = facts.opaque = None
 
 
 def _identity(piece: Piece) -> str | None:
-    """The session as the changelog remembers it, which goes on for a while after the patient's samples are gone."""
+    """The session as the changelog knows it while it lasts."""
     return _digest(piece.session) if piece.names_patient and piece.session else piece.session
+
+
+def _remembered(identity: str | None) -> str:
+    """The session as the changelog knows it once it is over, which goes on after the patient's samples are gone."""
+    return identity[:_TAG_LENGTH] if identity and identity.startswith(_DIGEST) else identity or ""
 
 
 def _digest(reference: str) -> str:
