@@ -127,11 +127,13 @@ class Whereabouts:
         for record in outbound:
             if record.label == "window_closed":
                 self._leaving.pop(record.key or b"", None)
-            describes = record.kind in (Kind.SUMMARY, Kind.CURRENT) or record.label == "change"
-            if describes and record.value and record.key in withheld:
+            if record.key in withheld and (record.kind is Kind.SUMMARY or record.label == "change"):
                 continue
-            if record.kind is Kind.CURRENT and record.key in superseded:
-                continue
+            if record.kind is Kind.CURRENT:
+                if record.key in superseded:
+                    continue
+                if record.key in withheld:
+                    record = Outbound(Kind.CURRENT, record.key, None)  # It may have displaced the split's tombstone.
             if record.kind is Kind.SUMMARY and (first := self._unsummarised.pop(record.key or b"", None)):
                 self._own[first[0]][first[1]].summarised = True
                 self._changed.add(first)

@@ -131,6 +131,19 @@ def test_a_split_is_told_once_a_side_and_withheld_also_after_a_restart(pair, rou
     assert json.loads(pair.compacted(Kind.CURRENT)[KEY])["window"]["missing"] == 0
 
 
+def test_a_summary_in_the_same_batch_as_the_split_leaves_no_current_one(pair):
+    streams, whereabouts = pair.sides[0]
+    ours = pair.compacted(Kind.SIGHTING)[b'["bed-0","ABP",0]']
+    pair.boards[0].note(Sighted(b'["bed-0","ABP",1]', ours))
+    whereabouts.publish()
+    for second in range(50, 56):
+        pair.send(0, second)
+
+    outbound = whereabouts.sound(streams.take().run())
+
+    assert [record.value for record in outbound if record.kind in (Kind.SUMMARY, Kind.CURRENT)] == [None]
+
+
 def test_channels_of_one_bed_in_two_partitions_are_reported_but_not_withheld(pair):
     for second in range(50, 150):
         pair.send(1, second, channel="ECG")
