@@ -2,18 +2,21 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from numbers import Integral
+from statistics import median_low
 from typing import Any
 
-from streamsnip.snippets.inputs.frames import channels_of
+from streamsnip.snippets.inputs.channels import Rates, Timeline, read_channels
+from streamsnip.snippets.inputs.joint import JointSeries, channel_series, worth_joining
 from streamsnip.snippets.inputs.period import choose_length
-from streamsnip.snippets.inputs.samples import as_samples
-from streamsnip.snippets.inputs.time_index import time_index_of
-from streamsnip.snippets.results import Summary
+from streamsnip.snippets.inputs.series import Series
+from streamsnip.snippets.results import Channel, Summary
 from streamsnip.snippets.search.runner import Progress, Runner
-from streamsnip.snippets.settings import MAX_LENGTH, check_settings, checked_rate, plain_auto
+from streamsnip.snippets.settings import MAX_LENGTH, SearchSettings, check_settings, plain_auto
 from streamsnip.snippets.summarising import Summariser
 
 PROFILE_BUDGET = 512 << 20
+_FAST_ENOUGH = 10  # times slower than the fastest channel, to have a say in the length
 
 
 def find_snippets(
@@ -23,7 +26,7 @@ def find_snippets(
     sub_length: int | str | timedelta | None = None,
     search: str = "auto",
     *,
-    rate: float | None = None,
+    rate: Rates = None,
     decimation: int | str = 1,
     refine: bool = False,
     complexity: bool = False,
@@ -38,29 +41,58 @@ def find_snippets(
     [0.7, 0.3]
 
     Args:
-        values: One channel, as an array, a list or a pandas series. NaN, ±inf and None are missing data.
+        values: One channel, as an array, a list or a series. Or several, as samples × channels, a data frame or a
+            mapping from their names. NaN, ±inf and None are missing data.
         length: The snippets' length: samples, a duration like "4s", or "auto" for four of the signal's periods.
         k: How many snippets at most, or "auto".
         sub_length: The length of the pieces that MPdist compares; half of `length` unless given.
         search: "exhaustive" is the paper's algorithm. "screened" scores only a shortlist, and is what "auto" uses
             above 128 candidates.
-        rate: Samples a second. A time index supplies it.
+        rate: Samples a second, or a mapping with that of each channel. A time index supplies it.
         decimation: Search the means of this many samples at a time. "auto" brings a known rate near 125 Hz.
         refine: After the greedy picks, swap them one at a time for better ones.
         complexity: Let unusually smooth stretches, such as drift, count for less in the choice.
         threads: The most cores to use; all unless given.
         progress: Called now and then with the work done and the work expected.
     """
-    length, rate = plain_auto(length), checked_rate(rate)
-    if len(channels := channels_of(values)) == 1:
-        [values] = channels.values()
-    samples = as_samples(values)
-    index = time_index_of(values, rate, needs_rate=isinstance(length, str | timedelta) and length != "auto")
-    if index:
-        samples, rate = index.with_holes(samples), index.rate
-    if length == "auto":
-        length = min(choose_length(samples), MAX_LENGTH)
-    settings = check_settings(length, k, sub_length, search, decimation, refine, complexity, rate=rate)
-    summary = Summariser(settings, PROFILE_BUDGET).summarise(samples, 0, Runner(threads, progress))
-    summary = replace(summary, rate=rate and float(rate))
-    return index.with_times(summary) if index else summary
+    length = plain_auto(length)
+    channels = read_channels(values, rate, needs_rate=isinstance(length, str | timedelta) and length != "auto")
+
+    def settings_for(timeline: Timeline, given: Timeline) -> SearchSettings:
+        """Lengths in samples count those of the fastest channel that was given, even if it is left out."""
+        step = given.steps[timeline.lead]
+        whole = _auto_length(timeline) if length == "auto" else _slowed(length, step)
+        sub = _slowed(sub_length, step)
+        return check_settings(whole, k, sub, search, decimation, refine, complexity, rate=timeline.rate)
+
+    timeline = given = Timeline(channels)
+    settings = settings_for(timeline, given)
+    if len(channels) == 1:
+        series = Series(channels[timeline.lead].samples, 0, settings)
+    else:
+        parts = channel_series(timeline, settings)
+        missing = {each.name: float(each.missing) for each in parts}
+        if len(kept := worth_joining(parts)) < len(parts):
+            timeline = Timeline({name: each for name, each in channels.items() if name in kept})
+            settings = settings_for(timeline, given)
+            parts = channel_series(timeline, settings)
+        series = JointSeries(parts)
+
+    summariser = Summariser(settings, PROFILE_BUDGET, len(series.channels))
+    summary = replace(summariser.summarise(series, Runner(threads, progress)), rate=timeline.rate)
+    if len(channels) > 1:
+        listed = [Channel(name, each.rate, missing[name], name not in kept) for name, each in channels.items()]
+        summary = replace(summary, channels=listed)
+    return timeline.index.with_times(summary) if timeline.index else summary
+
+
+def _slowed(length: Any, step: float) -> Any:
+    return round(int(length) / step) if step > 1 and isinstance(length, Integral | float) else length
+
+
+def _auto_length(timeline: Timeline) -> int:
+    """The middle one of the lengths that the fast channels with data would get alone."""
+    fast = {name: timeline.channels[name].present for name, step in timeline.steps.items() if step <= _FAST_ENOUGH}
+    voters = [name for name, present in fast.items() if present >= max(fast.values()) / 2]
+    lengths = [round(choose_length(timeline.channels[name].samples) * timeline.steps[name]) for name in voters]
+    return min(median_low(lengths), MAX_LENGTH)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, is_dataclass
 from datetime import datetime
+from importlib import import_module
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +24,37 @@ class _WithValues:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self.to_dict() == other.to_dict()
+
+
+@dataclass(frozen=True, eq=False)
+class Look(_WithValues):
+    """What one of several channels shows of a snippet or of the newest position."""
+
+    values: np.ndarray
+    """At the channel's own rate."""
+    level: float
+    range: float
+    flat: bool
+
+
+@dataclass(frozen=True, eq=False)
+class PatternLook(Look):
+    """What one of several channels shows of a pattern."""
+
+    differs_in: tuple[Aspect, ...]
+    """Empty unless this channel sets the pattern apart from the commonest."""
+    spread: float
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One of several channels that were given."""
+
+    name: str
+    rate: float | None
+    missing: float
+    left_out: bool
+    """Its gaps would have cost the others over half of their time, so it had no part in the result."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +82,13 @@ class Pattern(_WithValues):
     time: datetime | None = None
     """When the example starts, if the input had a time index."""
     span_times: list[tuple[datetime, datetime]] | None = None
+    channels: dict[str, PatternLook] = field(default_factory=dict)
+    """Each of several. The pattern's own values, level, range, flat and spread are those of the first here."""
+
+    @property
+    def set_apart_by(self) -> list[str]:
+        """The channels in which it differs from the commonest pattern."""
+        return [name for name, look in self.channels.items() if look.differs_in]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +109,7 @@ class Snippet(_WithValues):
     """The earliest snippet of the same pattern, if that is another."""
     time: datetime | None = None
     """When it starts, if the input had a time index."""
+    channels: dict[str, Look] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -100,16 +141,20 @@ class Latest(_WithValues):
     level: float
     range: float
     typicality: Typicality
-    pattern: int | None
+    pattern: int | None = None
     """An index into the summary's patterns; None where it fits none of them."""
-    since: int
+    since: int = 0
     """Where the present run of that pattern began."""
-    values: np.ndarray
-    state: State
-    """`changed` for as long as the pattern is not the one that held most of the window before `since`."""
-    usual: int | None
+    values: np.ndarray | None = None
+    state: State | None = None
+    """`changed` for as long as the pattern is not the one that held most of the window before `since`.
+
+    None, with no pattern and no values, in a summary that was stored before there were patterns.
+    """
+    usual: int | None = None
     """The pattern that the verdict compared with."""
     since_time: datetime | None = None
+    channels: dict[str, Look] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -136,10 +181,34 @@ class Summary:
     other_spans: list[Span] = field(default_factory=list)
     skipped: float = 0.0
     """The share of the samples that are present but were not analysed, for touching gaps."""
+    normalize: bool = True
+    channels: list[Channel] = field(default_factory=list)
+    """In the order given, if there were several."""
+
+    @property
+    def lead(self) -> str | None:
+        """Of several channels, the one whose samples the indices count: the first of the fastest that were used."""
+        return next((each.name for each in self.channels if each.rate == self.rate and not each.left_out), None)
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as JSON can hold them. Times appear only where the input had them."""
+        """The fields as JSON can hold them. Times and channels appear only where the input had them."""
         return _plain_fields(self)
+
+    def save(self, path: str | Path) -> None:
+        """Write it as JSON, for `load_summary`."""
+        _reuse("saving").save_summary(self, path)
+
+    def label(self, values: Any, **options: Any) -> Any:
+        """Which of these patterns each stretch of another recording is, and what fits none."""
+        return _reuse("labelling").label_recording(self, values, **options)
+
+    def occurrences(self, values: Any, snippet: int = 0, **options: Any) -> Any:
+        """Every place in `values` that matches a snippet."""
+        return _reuse("occurrences").find_occurrences(self, values, snippet, **options)
+
+    def profiles(self, values: Any, **options: Any) -> np.ndarray:
+        """The MPdist from each snippet to each position of `values`."""
+        return _reuse("profiles").snippet_profiles(self, values, **options)
 
     def plot(self, values: Any = None, **options: Any) -> Any:
         """A matplotlib figure. Given the series' `values`, it also shows them, coloured by regime."""
@@ -155,8 +224,17 @@ class Summary:
         return view("report").summary_html(self)
 
 
+def _reuse(module: str) -> Any:
+    return import_module(f"streamsnip.snippets.reuse.{module}")
+
+
 def _plain_fields(item: object) -> dict[str, Any]:
-    return {name: _plain(value) for name, value in vars(item).items() if value is not None or "time" not in name}
+    unused = {name for name, value in vars(item).items() if ("time" in name or name == "channels") and not _has(value)}
+    return {name: _plain(value) for name, value in vars(item).items() if name not in unused}
+
+
+def _has(value: Any) -> bool:
+    return bool(value) if isinstance(value, list | dict) else value is not None
 
 
 def _plain(value: Any) -> Any:
@@ -164,6 +242,8 @@ def _plain(value: Any) -> Any:
         return np.where(np.isnan(value), None, value).tolist()  # type: ignore[call-overload]
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
     if is_dataclass(value):
         return _plain_fields(value)
     return value.isoformat() if hasattr(value, "isoformat") else value

@@ -10,7 +10,7 @@ from streamsnip.snippets.patterns.finding import Account
 from streamsnip.snippets.patterns.measures import at_share, cover, levels_and_ranges, share_as_far_out
 from streamsnip.snippets.patterns.stretches import Stretches
 from streamsnip.snippets.patterns.verdict import verdict
-from streamsnip.snippets.results import Latest, Regime, Snippet, Summary, Typicality
+from streamsnip.snippets.results import Latest, Look, Regime, Snippet, Summary, Typicality
 from streamsnip.snippets.search.areas import area
 from streamsnip.snippets.search.greedy import Picks, SnippetSearch
 from streamsnip.snippets.search.regimes import find_regimes
@@ -23,17 +23,17 @@ _POSITIONS_FOR_A_MEDIAN = 32  # in each snippet length; their neighbours would s
 class Summariser:
     """Holds what is worth keeping from one summary of a stream to the next, with `budget` bytes for profiles."""
 
-    def __init__(self, settings: SearchSettings, budget: int) -> None:
-        self._settings, self._search, self._stretches = settings, SnippetSearch(settings, budget), Stretches()
+    def __init__(self, settings: SearchSettings, budget: int, channels: int = 1) -> None:
+        self._settings, self._search = settings, SnippetSearch(settings, budget)
+        self._stretches = [Stretches() for _ in range(channels)]
 
     @property
     def nbytes(self) -> int:
-        return self._search.nbytes + self._stretches.nbytes
+        return self._search.nbytes + sum(each.nbytes for each in self._stretches)
 
-    def summarise(self, samples: np.ndarray, start: int, runner: Runner, with_snippets: bool = True) -> Summary:
-        """The summary of `samples`, whose first has the index `start`, on a segment boundary."""
+    def summarise(self, series: Series, runner: Runner, with_snippets: bool = True) -> Summary:
         settings = self._settings
-        series = Series(samples, start // settings.length, settings)
+        start = series.first_segment * settings.length
         account = Account(series, start, self._stretches, runner)
         picks = self._search.pick(series, runner, account.coverages) if with_snippets else {}
         runner.finish()
@@ -45,33 +45,37 @@ class Summariser:
             search="screened" if self._search.screens(series) else "exhaustive",
             latest=None,
             start=start,
-            stop=start + len(samples),
+            stop=start + len(series.native),
             length=settings.length,
             sub_length=settings.geometry.sub_length * settings.decimation,
             decimation=settings.decimation,
+            normalize=settings.geometry.normalize,
         )
         return _with_snippets(summary, series, picks, account) if picks else account.added_to(summary)
 
 
 def _with_snippets(summary: Summary, series: Series, picks: Picks, account: Account) -> Summary:
     profiles = np.stack(list(picks.values()))
-    levels, ranges = levels_and_ranges(series)
-    nearest, totals = np.empty(len(levels), np.int16), np.zeros((len(picks), 2))
+    nearest, totals = np.empty(len(series.positions), np.int16), np.zeros((len(picks), 2))
     cover(profiles, nearest, totals)
+    starts = [segment * summary.length for segment in picks]
+    looks, newest, typicalities = zip(*(_measured(each, starts, nearest) for each in series.channels), strict=True)
 
     snippets: list[Snippet] = []
     kinds = [account.pattern_of(segment) for segment in picks]
-    few = slice(None, None, max(1, series.geometry.length // _POSITIONS_FOR_A_MEDIAN))
-    for index, (segment, (count, distances)) in enumerate(zip(picks, totals.tolist(), strict=True)):
-        values = series.native[segment * summary.length : (segment + 1) * summary.length].copy()
-        # Later picks can take every position from a snippet, which then speaks only for itself.
-        level, extent = float(np.nanmean(values)), float(np.nanmax(values) - np.nanmin(values))
-        flat, own = extent == 0, nearest[few] == index
-        if own.any():
-            level, extent = at_share(levels[few][own], 0.5), at_share(ranges[few][own], 0.5)
+    for index, (start, (count, distances)) in enumerate(zip(starts, totals.tolist(), strict=True)):
+        own = [each[index] for each in looks]
         varies = kinds.index(kinds[index]) if kinds[index] is not None and kinds[index] in kinds[:index] else None
-        start, distance = summary.start + segment * summary.length, distances / max(count, 1)
-        snippets.append(Snippet(start, values, count / len(nearest), distance, level, extent, flat, varies))
+        snippets.append(
+            Snippet(
+                start=summary.start + start,
+                coverage=count / len(nearest),
+                distance=distances / max(count, 1),
+                variation_of=varies,
+                channels=series.by_name(own),
+                **vars(own[0]),
+            )
+        )
 
     runs = find_regimes(series, nearest)
     ends = series.in_native(runs[:, 1:], summary.start)
@@ -80,14 +84,37 @@ def _with_snippets(summary: Summary, series: Series, picks: Picks, account: Acco
     if series.spans[-1, 1] < len(series.values):
         return summary
 
-    level, extent, commonest = float(levels[-1]), float(ranges[-1]), profiles[np.argmax(totals[:, 0])]
-    rounding = 1e-13 * abs(level) + 1e-9 * extent
-    typicality = Typicality(
-        shape=float(np.count_nonzero(commonest >= commonest[-1]) / len(commonest)),
-        level=float(share_as_far_out(levels, rounding)),
-        range=float(share_as_far_out(ranges, rounding)),
-    )
+    commonest = profiles[np.argmax(totals[:, 0])]
+    shape = np.count_nonzero(commonest >= commonest[-1]) / len(commonest)
     pattern, since, state, usual = verdict(summary)
-    values = series.native[-summary.length :].copy()
-    latest = Latest(int(nearest[-1]), extent == 0, level, extent, typicality, pattern, since, values, state, usual)
+    latest = Latest(
+        snippet=int(nearest[-1]),
+        typicality=Typicality(float(shape), *np.min(typicalities, axis=0).tolist()),
+        pattern=pattern,
+        since=since,
+        state=state,
+        usual=usual,
+        channels=series.by_name(list(newest)),
+        **vars(newest[0]),
+    )
     return replace(summary, latest=latest)
+
+
+def _measured(channel: Series, starts: list[int], nearest: np.ndarray) -> tuple[list[Look], Look, list[float]]:
+    """What a channel shows of each snippet and of the newest position, and how typical that is in level and range."""
+    levels, ranges = levels_and_ranges(channel)
+    few, looks = slice(None, None, max(1, channel.geometry.length // _POSITIONS_FOR_A_MEDIAN)), []
+    for index, start in enumerate(starts):
+        values = channel.excerpt(start)
+        # Later picks can take every position from a snippet, which then speaks only for itself.
+        level, extent = float(np.nanmean(values)), float(np.nanmax(values) - np.nanmin(values))
+        flat, own = extent == 0 and not channel.slow, nearest[few] == index
+        if own.any():
+            level, extent = at_share(levels[few][own], 0.5), at_share(ranges[few][own], 0.5)
+        looks.append(Look(values, level, extent, flat))
+
+    level, extent = float(levels[-1]), float(ranges[-1])
+    values = channel.excerpt(len(channel.native) - channel.geometry.length * channel.decimation)
+    rounding = 1e-13 * abs(level) + 1e-9 * extent
+    typicality = [share_as_far_out(levels, rounding), share_as_far_out(ranges, rounding)]
+    return looks, Look(values, level, extent, extent == 0 and not channel.slow), typicality

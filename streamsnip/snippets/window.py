@@ -9,6 +9,7 @@ from streamsnip.basics.arguments import whole_number
 from streamsnip.errors import InputError
 from streamsnip.snippets.batch import PROFILE_BUDGET
 from streamsnip.snippets.inputs.samples import as_samples
+from streamsnip.snippets.inputs.series import Series
 from streamsnip.snippets.patterns.stretches import bytes_needed
 from streamsnip.snippets.results import Summary
 from streamsnip.snippets.search.greedy import EXHAUSTIVE_UP_TO
@@ -97,8 +98,8 @@ class SnippetWindow:
         Without `snippets` it has only the patterns, and no `latest`, which is several times quicker.
         """
         samples = self._buffer[self.start - self._buffer_start : self.stop - self._buffer_start]
-        summary = self._summariser.summarise(samples, self.start, Runner(self._threads), snippets)
-        return replace(summary, rate=self.rate)
+        series = Series(samples, self.start // self.length, self._settings)
+        return replace(self._summariser.summarise(series, Runner(self._threads), snippets), rate=self.rate)
 
 
 def memory_needed(size: int, length: int, k: int | str = 3, decimation: int = 1, search: str = "auto") -> int:

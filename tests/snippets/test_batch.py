@@ -103,9 +103,9 @@ class TestWhereStumpyFails:
         with pytest.raises(InputError, match=f"sub_length must be between 3 .* not {sub_length}"):
             find_snippets(BASE, 100, 2, sub_length)
 
-    def test_a_table_is_refused(self):
-        with pytest.raises(InputError, match=r"one-dimensional, not of shape \(500, 2\)"):
-            find_snippets(BASE.reshape(-1, 2), 100)
+    def test_a_table_on_its_side_is_refused(self):
+        with pytest.raises(InputError, match=r"samples × channels, not of shape \(2, 500\)"):
+            find_snippets(BASE.reshape(2, -1), 100)
 
 
 @pytest.mark.parametrize(

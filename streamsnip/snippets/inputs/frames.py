@@ -46,7 +46,7 @@ def channels_of(values: Any) -> dict[str, Any]:
 
 def times_of(values: Any) -> Any:
     """The pandas index of times or of elapsed times that `values` has, or None. A period counts from its start."""
-    indexes = values.indexes.values() if hasattr(values, "dims") else [getattr(values, "index", None)]
+    indexes: Any = values.indexes.values() if hasattr(values, "dims") else [getattr(values, "index", None)]
     for index in indexes:
         times = index.to_timestamp() if hasattr(index, "to_timestamp") else index
         if getattr(getattr(times, "dtype", None), "kind", "") in ("m", "M") and len(times) > 1:

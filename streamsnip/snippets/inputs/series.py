@@ -1,22 +1,31 @@
 """A series as the search sees it: decimated, its short gaps bridged, with its candidates and scored positions."""
 
 from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from streamsnip.jit.compiling import kernel
 from streamsnip.snippets.settings import SearchSettings
 
+Item = TypeVar("Item")
+
+FEWEST_FOR_A_SHAPE = 8  # samples in a snippet, for a channel beside a faster one
+
 
 class Series:
     """Indices here count samples after decimation, and segments, from the start of `native`."""
 
     def __init__(self, native: np.ndarray, first_segment: int, settings: SearchSettings) -> None:
-        self.native = native
+        self.native = self.recorded = native
+        self.name: str | None = None
+        """Only one of several channels has one."""
         self.first_segment = first_segment
         """How many segments of the stream came before."""
         self.geometry, self.decimation = settings.geometry, settings.decimation
-        length = self.geometry.length
+        self.recorded_length = length = self.geometry.length
+        """Fewer where `native` was resampled from a slower channel, whose own samples are `recorded`."""
 
         missing = np.isnan(native)
         self.missing = np.count_nonzero(missing) / max(1, len(native))
@@ -27,20 +36,50 @@ class Series:
         self.starts_in_gap = bool(missing[:1].any())
         gaps = self._bridge(_runs(missing))
 
-        present = np.concatenate(([0], gaps.ravel(), [len(self.values)])).reshape(-1, 2)
-        self.spans = present[present[:, 1] - present[:, 0] >= length]
-        """The [start, stop) of each stretch without a gap that is long enough to hold a position."""
-        self.positions = _join([np.arange(start, stop - length + 1) for start, stop in self.spans])
         self.segments = self.values[: len(self.values) // length * length].reshape(-1, length)
-        self.complete = _join([np.arange(-(-start // length), stop // length) for start, stop in self.spans])
+        self._level_runs = _longest_level_runs(self.segments)
+        present = np.concatenate(([0], gaps.ravel(), [len(self.values)])).reshape(-1, 2)
+        self.keep_to(present[present[:, 1] - present[:, 0] >= length])
+
+    @property
+    def channels(self) -> list["Series"]:
+        return [self]
+
+    @property
+    def slow(self) -> bool:
+        """Beside a faster channel, it has too few samples in a snippet to have a shape."""
+        return self.recorded_length < min(FEWEST_FOR_A_SHAPE, self.geometry.length)
+
+    def keep_to(self, spans: np.ndarray) -> None:
+        length = self.geometry.length
+        self.spans = spans
+        """The [start, stop) of each stretch without a gap that is long enough to hold a position."""
+        vars(self).pop("positions", None)
+        self.complete = _join([np.arange(-(-start // length), stop // length) for start, stop in spans])
         """The segments that have no gap."""
 
-        level_runs = _longest_level_runs(self.segments)[self.complete]
+        level_runs = np.min([each._level_runs[self.complete] for each in self.channels], axis=0)
         flat = self.complete[(level_runs == length) & self.geometry.normalize]  # else their levels set them apart
         shaped = self.complete[level_runs < self.geometry.sub_length] if len(flat) else self.complete
         self.candidate_count = len(flat) + len(shaped)
         self.candidates = np.union1d(flat[:1], shaped)
         """All flat segments have one profile and ties go to the earliest, so only that one is listed."""
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        return _join([np.arange(start, stop - self.geometry.length + 1) for start, stop in self.spans])
+
+    def by_name(self, items: list[Item]) -> dict[str, Item]:
+        """One item for each channel; but none where there is only an unnamed one."""
+        return {each.name: item for each, item in zip(self.channels, items, strict=True) if each.name is not None}
+
+    def absent(self) -> np.ndarray:
+        """Whether each native sample is missing, in every channel."""
+        return np.isnan(self.native)
+
+    def excerpt(self, start: int) -> np.ndarray:
+        """A snippet's length of samples as they were recorded, from the native one at `start`."""
+        return self.native[start : start + self.geometry.length * self.decimation].copy()
 
     def mean_of_channels(self, distances: Callable[["Series"], np.ndarray]) -> np.ndarray:
         """The joint distances, from those in each channel's `segments` and `values`."""

@@ -17,6 +17,8 @@ class TimeIndex:
     times: Any
     rate: float | None
     runs: Runs
+    before: int = 0
+    """The samples that other channels have before this one's first."""
 
     def with_holes(self, samples: np.ndarray) -> np.ndarray:
         return self.runs.read(lambda start, stop: samples[start:stop], 0, self.runs.length)
@@ -24,24 +26,27 @@ class TimeIndex:
     def with_times(self, summary: Summary) -> Summary:
         return replace(
             summary,
-            snippets=[replace(snippet, time=self._time_of(snippet.start)) for snippet in summary.snippets],
+            snippets=[replace(snippet, time=self.time_of(snippet.start)) for snippet in summary.snippets],
             patterns=[
                 replace(
                     pattern,
-                    time=self._time_of(pattern.start),
-                    span_times=[(self._time_of(start), self._time_of(stop)) for start, stop in pattern.spans],
+                    time=self.time_of(pattern.start),
+                    span_times=[(self.time_of(start), self.time_of(stop)) for start, stop in pattern.spans],
                 )
                 for pattern in summary.patterns
             ],
-            latest=summary.latest and replace(summary.latest, since_time=self._time_of(summary.latest.since)),
+            latest=summary.latest and replace(summary.latest, since_time=self.time_of(summary.latest.since)),
             regimes=[
-                replace(regime, start_time=self._time_of(regime.start), stop_time=self._time_of(regime.stop))
+                replace(regime, start_time=self.time_of(regime.start), stop_time=self.time_of(regime.stop))
                 for regime in summary.regimes
             ],
         )
 
-    def _time_of(self, sample: int) -> Any:
+    def time_of(self, sample: int) -> Any:
         """The index's own time where the sample has a row, and else counted on from the row before."""
+        sample -= self.before
+        if sample < 0 and self.rate:
+            return self.times[0] + np.timedelta64(round(1e6 * sample / self.rate), "us")
         run = np.searchsorted(self.runs.samples, sample, side="right") - 1
         row = self.runs.rows[run] + sample - self.runs.samples[run]
         last = self.runs.rows[run + 1] - 1

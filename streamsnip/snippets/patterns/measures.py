@@ -10,8 +10,8 @@ def levels_and_ranges(series: Series) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the peak-to-peak value at each scored position."""
     levels, ranges = np.empty((2, len(series.values)))
     _slide(series.values, series.highs, series.lows, series.geometry.length, levels, ranges)
-    count = len(series.positions)
-    scored = slice(count) if series.positions[-1] == count - 1 else series.positions
+    (first, stop), *others = series.spans
+    scored = series.positions if others else slice(first, stop - series.geometry.length + 1)
     return levels[scored], ranges[scored]
 
 

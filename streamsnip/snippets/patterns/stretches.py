@@ -14,12 +14,14 @@ from streamsnip.snippets.patterns.rule import resolution_of
 from streamsnip.snippets.search.runner import Runner
 
 _FEWEST_SAMPLES_FOR_A_PULSE = 64  # in fewer, noise often seems to have one
+_WANDER_SAMPLES = 16
 _TASK_SEGMENTS = 128
 _MOST_ROWS = 112  # those of one summary, and some that may be wanted again
 
 
-def periods_of(outline: np.ndarray, segments: np.ndarray, length: int) -> np.ndarray:
-    if length < _FEWEST_SAMPLES_FOR_A_PULSE:
+def periods_of(outline: np.ndarray, segments: np.ndarray, length: int, recorded: int | None = None) -> np.ndarray:
+    """`recorded` is how many samples `length` was resampled from."""
+    if (length if recorded is None else recorded) < _FEWEST_SAMPLES_FOR_A_PULSE:
         return np.full((len(segments), CELLS), np.nan, np.float32)
     return periods(outline, segments, grid_for(length))
 
@@ -55,7 +57,7 @@ class Stretches:
         return self._outline.nbytes + sum(each.values.nbytes for each in known)
 
     def update(self, series: Series, runner: Runner) -> None:
-        self.length = length = series.geometry.length
+        length, self.length = series.geometry.length, series.recorded_length
         self._runner, self._grid = runner, grid_for(length)
         outline, cells = outline_of(series.values, series.highs, series.lows, length, self._grid)
         self._follow(outline.reshape(-1, CELLS * self._grid.cell), series.first_segment)
@@ -65,12 +67,14 @@ class Stretches:
         """The cell in which each starts."""
         self.firsts = np.searchsorted(self.cells, edges[:, 0])
         """The first stretch of each of the series' spans."""
-        self.resolution = resolution_of(series.native)
+        self.resolution = resolution_of(series.recorded)
+        self.wander = _wander(series.recorded) if series.slow else None
+        """Of a slow channel, which has only a level: how far that usually moves, in place of a range."""
         self.levels, self.ranges, self.means, self.extents = _sizes(cells, self.cells)
 
         def traits(segments: np.ndarray) -> np.ndarray:
             own = own_distances(outline, segments, self._grid)
-            return np.stack([*own, periods_of(outline, segments, length)])
+            return np.stack([*own, periods_of(outline, segments, length, self.length)])
 
         [self._traits] = self._completed([self._traits], lambda segments, _: [traits(segments).transpose(1, 2, 0)])
         self.own, self.mean_own, self.periods = self._traits.values.reshape(-1, 3)[self.cells].T.copy()
@@ -124,6 +128,12 @@ class Stretches:
                     values[part] = computed[place]
                 done[index] = _Known(self._update, self._first_segment, values)
         return [done[index] for index in range(len(known))]
+
+
+def _wander(samples: np.ndarray) -> float:
+    present = samples[~np.isnan(samples)]
+    size = min(_WANDER_SAMPLES, len(present))
+    return float(np.median(np.ptp(present[: len(present) // size * size].reshape(-1, size), axis=1)))
 
 
 @kernel

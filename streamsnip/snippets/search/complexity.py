@@ -11,6 +11,10 @@ from streamsnip.snippets.inputs.series import Series
 
 def complexity_weights(series: Series, positions: np.ndarray) -> np.ndarray:
     """The square of each position's complexity as a share of the median, up to 1. A flat line keeps 1."""
+    return np.mean([_weights(each, positions) for each in series.channels if not each.slow], axis=0)
+
+
+def _weights(series: Series, positions: np.ndarray) -> np.ndarray:
     if not len(series.complete):
         return np.ones(len(positions), np.float32)
     length, size, width = series.geometry[:3]
