@@ -50,7 +50,7 @@ def test_only_what_would_count_is_sent_again(kafka_settings, tmp_path):
         "Sent 20 of 43 dead letters to input; 22 too late to count, 1 still refused.",
     ]
     assert [record.value for record in Capture(tmp_path / "late")] == list(map(encoded, refused[20:42]))
-    assert resend()[-1].startswith("Sent 0 of 43")
+    assert resend()[-1] == "Sent 0 of 43 dead letters to input; 22 too late to count, 1 still refused, 20 already sent."
 
     with Reader(kafka_settings, [topics.input], "beginning") as reader:
         after_the_restart = [record.value for record in reader.backlog() if record.offset >= len(refused)]

@@ -17,7 +17,7 @@ from streamsnip_connectors.feeds import FeedDecoder
 from streamsnip_connectors.kafka.record import Incomplete, Record
 from streamsnip_connectors.recordings.spool import Shelf
 
-Verdict = Literal["in time", "too late", "still refused"]
+Verdict = Literal["in time", "too late", "still refused", "already sent"]
 
 _LATE_ALREADY = (Cause.LATE, Cause.STRAY_TIME, Cause.CLOSED_SESSION)
 _RECENT = timedelta(minutes=2)
@@ -28,6 +28,8 @@ class DeadLetter:
     record: Record
     """As it was in the input topic, but without its value."""
     shelved: slice
+    fingerprint: int
+    """The hash of its value."""
     verdict: Verdict = "in time"
     why: str = ""
     source: str | None = None
@@ -57,13 +59,13 @@ class DeadLetters:
                 continue
             if not sources or self._decoder.is_from(sources, record.value, record.key):
                 original = Record(self._topic, partition, offset, record.timestamp, record.key, None)
-                letter = DeadLetter(original, self._shelf.put(record.value or b""))
+                letter = DeadLetter(original, self._shelf.put(record.value or b""), hash(record.value))
                 self._decode(letter, record.value, facts)
                 self.letters.append(letter)
         self.letters.sort(key=lambda letter: (letter.record.partition, letter.record.offset))
 
     def judge(self, read_input: Callable[[timedelta | Literal["beginning"]], Iterable[Record]]) -> None:
-        """Mark those that are too late. For a live feed the last minutes settle it, and the rest is not read."""
+        """Mark those that must not be sent. For a live feed the last minutes settle it, and the rest is not read."""
         for start in (_RECENT, "beginning"):
             if waiting := [letter for letter in self.letters if letter.verdict == "in time"]:
                 self._judge(waiting, read_input(start))
@@ -95,11 +97,15 @@ class DeadLetters:
 
     def _judge(self, waiting: list[DeadLetter], records: Iterable[Record]) -> None:
         keys = {letter.record.key or (letter.source or "").encode() for letter in waiting}
+        own = {letter.fingerprint for letter in waiting}
         ends: dict[tuple[str | None, str], int] = {}
         newest: dict[str | None, tuple[Record, str | None, bool]] = {}
+        taken: set[int] = set()  # hashes of the values that were not refused
         for record in records:
             if (record.key and record.key not in keys) or (record.partition, record.offset) in self._places:
                 continue
+            if (value := hash(record.value)) in own:
+                taken.add(value)
             for part in self._decoder.parts_in(record.value, record.key):
                 newest[part.source] = record._replace(value=None), part.session, isinstance(part, Piece)
                 if isinstance(part, Piece):
@@ -109,7 +115,9 @@ class DeadLetters:
                 continue
             last, session, has_samples = newest[letter.source]
             since = last.partition != letter.record.partition or last.offset > letter.record.offset
-            if any(middle < ends.get((letter.source, channel), middle) for channel, middle in letter.middles):
+            if letter.fingerprint in taken:
+                letter.verdict = "already sent"
+            elif any(middle < ends.get((letter.source, channel), middle) for channel, middle in letter.middles):
                 letter.verdict, letter.why = "too late", "its stream has gone on"
             elif since and not (letter.middles and has_samples and session == letter.session):
                 letter.verdict, letter.why = "too late", "its session is over, or another has begun"

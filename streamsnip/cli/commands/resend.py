@@ -1,6 +1,6 @@
 """`streamsnip resend`: dead letters back into the input topic."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -80,10 +80,11 @@ def command(
                     # Its producer chose the partition, perhaps by another hash than ours.
                     partition, key = (record.partition, record.key) if record.key else (None, None)
                     writer.send(topics.input, record.value, key=key or str(letter.source).encode(), partition=partition)
-    refused = len(dead.letters) - len(in_time) - len(late)
+    counts = Counter(letter.verdict for letter in dead.letters)
+    before = f", {counts['already sent']:,} already sent" if counts["already sent"] else ""
     click.echo(
         f"{'Would send' if dry_run else 'Sent'} {len(in_time):,} of {counted(len(dead.letters), 'dead letter')} to "
-        f"{topics.input}; {len(late):,} too late to count, {refused:,} still refused."
+        f"{topics.input}; {len(late):,} too late to count, {counts['still refused']:,} still refused{before}."
     )
 
 
