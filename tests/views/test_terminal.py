@@ -27,7 +27,7 @@ def test_a_summary_leads_with_patterns_and_accounts_for_the_whole_window():
     assert shown(patterned(session="a91f")).splitlines() == [
         "2896-10-10 00:01:00Z  bed-1 ABP (session a91f)  1 min window",
         "  A  ▁█ ▃                    70%  level 88 mmHg  range 40",
-        "  C  ▁▁▁▁                    20%  level 88 mmHg  range 0   flat",
+        "  C  ▁▁▁▁                    20%  level 88 mmHg  range 0   a flat line",
         "  ?  other: fits no pattern   5%",
         "  ·  skipped: beside a gap    3%",
         "  ·  missing                  2%",
@@ -35,7 +35,7 @@ def test_a_summary_leads_with_patterns_and_accounts_for_the_whole_window():
         "  latest  ▁▁▁▁  CHANGED: C for 12 s",
         "  snippets",
         "  1  ▁█ ▃  75%  level 88 mmHg  range 40  the example of A",
-        "  2  ▁▁▁▁  25%  level 88 mmHg  range 0   flat",
+        "  2  ▁▁▁▁  25%  level 88 mmHg  range 0   a flat line",
     ]
 
 
@@ -57,7 +57,7 @@ def test_an_older_daemons_summary_shows_its_snippets_and_no_verdict():
         "2896-10-10 00:01:00Z  bed-1 ABP  1 min window, 2% missing",
         "  snippets only: this summary has no patterns",
         "  1  ▁█ ▃  75%  level 88 mmHg  range 40",
-        "  2  ▁▁▁▁  25%  level 88 mmHg  range 0   flat",
+        "  2  ▁▁▁▁  25%  level 88 mmHg  range 0   a flat line",
         "  when    " + "1" * 45 + "2" * 15,
     ]
 

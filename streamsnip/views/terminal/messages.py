@@ -23,7 +23,16 @@ from streamsnip.views.common.characters import (
     marked_name,
     terminal_bar,
 )
-from streamsnip.views.common.wording import listed, number, percent, percents, printable, shares_of_whole, text_table
+from streamsnip.views.common.wording import (
+    flatness,
+    listed,
+    number,
+    percent,
+    percents,
+    printable,
+    shares_of_whole,
+    text_table,
+)
 from streamsnip.ward.stream_state import StreamState
 
 _BAR_COLUMNS = 60
@@ -122,7 +131,8 @@ def _pattern_rows(summary: SummaryMessage) -> list[str]:
 
 
 def _remark(pattern: PatternMessage) -> str:
-    return "flat" if pattern.flat else f"differs in {listed(pattern.differs_in)}" if pattern.differs_in else ""
+    differs = f"differs in {listed(pattern.differs_in)}" if pattern.differs_in else ""
+    return flatness(pattern.flat, pattern.range) or differs
 
 
 def _snippet_rows(summary: SummaryMessage) -> list[str]:
@@ -130,7 +140,7 @@ def _snippet_rows(summary: SummaryMessage) -> list[str]:
     examples = {pattern.snippet: f"the example of {pattern.name}" for pattern in summary.patterns}
     rows = []
     for index, (snippet, shape) in enumerate(zip(summary.snippets, shapes, strict=True)):
-        remarks = ["flat"] if snippet.flat else []
+        remarks = [flatness(True, snippet.range)] if snippet.flat else []
         if index in examples:
             remarks.append(examples[index])
         if snippet.variation_of is not None:
