@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.figures import Figure, report
+from benchmarks.labelled import HALVES, Record, rhythm_records
 from benchmarks.mixedbag import Case, mixedbag
 from benchmarks.signals import read_channel
 from benchmarks.streaming import START, as_record, commit, new_streams
@@ -54,6 +55,29 @@ def mixedbag_figures(cases: list[Case]) -> Iterator[Figure]:
     yield Figure("MixedBag events before the change", f"{early} in {segments:,} segments")
 
 
+def rhythm_figures(records: list[Record]) -> Iterator[Figure]:
+    """A change between two rhythms that each last 12 s is flagged by a later event whose time is within 12 s of it."""
+    found, events, unmatched = {}, {}, 0
+    for record in records:
+        flags = flagged(record.values, record.rate)
+        edges = np.flatnonzero(np.r_[True, record.rhythms[1:] != record.rhythms[:-1], True]) / record.rate
+        lasting = edges[1:-1][np.minimum(np.diff(edges)[:-1], np.diff(edges)[1:]) >= 12]
+        found[record] = [any(abs(f.onset - time) <= 12 and f.published > time for f in flags) for time in lasting]
+        events[record] = len(flags)
+        unmatched += sum(all(abs(flag.onset - edges[1:-1]) > 12) for flag in flags)
+    for title, halves in HALVES.items():
+        hits = [hit for record in records if record.half in halves for hit in found[record]]
+        steady = [record for record in records if record.half in halves and record.steady]
+        hourly = [events[record] / record.hours for record in steady]
+        whole = len(halves) > 1
+        measured = f"{sum(hits)} of {len(hits)} ({np.mean(hits):.0%})"
+        yield Figure(f"Rhythm changes flagged, {title}", measured, *(("70%", np.mean(hits) >= 0.7) if whole else ()))
+        measured = f"{np.mean(hourly):.1f}; median {np.median(hourly):.0f}, worst {max(hourly):.0f}"
+        verdict = ("at most 3", np.mean(hourly) <= 3) if whole else ()
+        yield Figure(f"Events an hour on steady records, {title}", measured, *verdict)
+    yield Figure("Events an hour that match no label", f"{unmatched / sum(record.hours for record in records):.1f}")
+
+
 def delay(name: str, values: np.ndarray, rate: float, change: float, aspect: str) -> Figure:
     # Going by the onset keeps an event about what came just before, such as the bigeminy in 207, from counting.
     waits = [e.published - change for e in flagged(values, rate) if e.onset > change - 4 and aspect in e.aspects]
@@ -68,10 +92,13 @@ def figures(quick: bool) -> Iterator[Figure]:
     pressure, rate = read_channel("icu/03700181", "ABP")
     pressure[round(301 * rate) :] /= 2
     yield delay("Halved arterial pressure", pressure, rate, 301, "level")
+    halvings = sum(abs(flag.onset - 301) < 30 for flag in flagged(pressure, rate))
     for lead in ("MLII", "V5"):
         count = sum("shape" in event.aspects for event in flagged(*read_channel("mitdb/100", lead)))
         yield Figure(f"Shape events in mitdb/100, {lead}", str(count), "at most 1", count <= 1)
+    yield Figure("Events for that halving", str(halvings), "1", halvings == 1)
     if not quick:
+        yield from rhythm_figures(rhythm_records())
         values, rate = read_channel("icu/s00001/3975656_0006", "V")
         hourly = len(flagged(values, rate)) / (len(values) / rate / 3600)
         yield Figure("Events an hour on an unlabelled ICU ECG", f"{hourly:.1f}")

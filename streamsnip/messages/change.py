@@ -10,7 +10,7 @@ class ExampleMessage(Message):
 
     start: AwareDatetime
     pattern: str | None = None
-    """The name of its pattern, as in the summaries."""
+    """The name of its pattern, or null if it fits none. A slight change has one name on both sides."""
     level: float
     range: float
     values: list[float | None]

@@ -51,7 +51,7 @@ class PatternMessage(Message):
     snippet: int | None = None
     """The index of the snippet that is its example, if one is."""
     step: int = 1
-    """`values` has one value for this many samples. It is above 1 only where the message would be too large."""
+    """`values` has the mean of each this many samples. It is above 1 only where the message would be too large."""
     values: list[float | None]
     """The example's samples; null is a missing one."""
 

@@ -10,7 +10,7 @@ import pytest
 from streamsnip.daemon import loop, partition_queue
 from streamsnip.daemon.loop import Loop
 from streamsnip.daemon.workers import Workers
-from streamsnip.stream.analysis.summariser import Summariser
+from streamsnip.stream.analysis.schedule import Schedule
 from streamsnip.stream.partition.capacity import Capacity
 from streamsnip.stream.partition.partition import PartitionStreams
 from streamsnip.stream.records import Inbound, Kind
@@ -66,14 +66,14 @@ def rig():
 @pytest.fixture
 def slow_rebuilds(monkeypatch):
     """Holds up the first summary after a restore, until the event is set."""
-    release, summarise = threading.Event(), Summariser.summarise
+    release, summarise = threading.Event(), Schedule.summarise
 
     def held(summariser, stop):
         if stop > 40 * 25 and summariser._window is None:
             assert release.wait(120)
         return summarise(summariser, stop)
 
-    monkeypatch.setattr(Summariser, "summarise", held)
+    monkeypatch.setattr(Schedule, "summarise", held)
     yield release
     release.set()
 

@@ -75,3 +75,32 @@ def test_a_fault_in_the_detector_costs_no_summary(monkeypatch):
 def test_a_change_names_its_aspects_in_a_sentence():
     (event,) = changes(np.where(AT_60, 20.0, STEADY))
     assert event.detail == "the shape, level and range changed"
+
+
+@pytest.mark.parametrize("late", np.arange(0, 2, 0.25))
+@pytest.mark.parametrize("factor", [0.5, 0.1])
+def test_one_fall_is_one_event_wherever_in_a_segment_it_comes(late, factor):
+    values = np.where(np.arange(len(STEADY)) >= (60 + late) * RATE, factor * STEADY, STEADY)
+    (event,) = changes(values)
+    assert {"level", "range"} <= set(event.change.aspects)
+    assert abs(event.time - at(60 + late)).total_seconds() <= 2
+
+
+def test_a_larger_change_has_a_larger_size():
+    sizes = [changes(STEADY + step * AT_60)[0].change.size for step in (15, 30, 45)]
+    assert sizes == sorted(set(sizes))
+    assert sizes[0] < 1 < sizes[1]
+
+
+def test_an_event_names_the_patterns_as_the_summaries_do():
+    harness = run(chunks(np.concatenate([CHANGED["shape"], STEADY[: 30 * RATE]])))
+    assert [(e.change.before.pattern, e.change.after.pattern) for e in harness.events("change")] == [
+        ("A", "B"),
+        ("B", "A"),
+    ]
+    assert "".join(summary.latest.pattern for summary in harness.summaries) == "A" * 6 + "B" * 6 + "A" * 3
+
+
+def test_noise_in_a_slow_channel_raises_nothing():
+    noise = np.random.default_rng(0).normal(72, 2, 20 * 150).round()
+    assert not run(chunks(noise, 10, 10)).events("change")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from streamsnip.stream.analysis.sizing import plan_for
+from streamsnip.stream.analysis.sizing import sizing_for
 from streamsnip.stream.partition.partition import PartitionStreams
 from tests.stream.harness import DEFAULTS, RATE, Harness, chunk, chunks, run, signal
 
@@ -15,7 +15,7 @@ WARD = [chunk(second, signal(1, 125), 125, source=f"bed-{bed}") for second in ra
 
 @pytest.mark.parametrize("limit", ["streams", "memory"])
 def test_limits_hold_over_all_partitions_and_are_told_once(limit):
-    room = {"streams": 2, "memory": 2 * plan_for(Harness().settings, RATE).memory + 100_000}
+    room = {"streams": 2, "memory": 2 * sizing_for(Harness().settings, RATE).memory + 100_000}
     harness = Harness(limits={limit: room[limit]})
     other = Harness()
     other.streams = PartitionStreams(harness.settings, harness.capacity)
@@ -75,12 +75,12 @@ def test_a_window_that_could_never_fit_is_refused_from_its_first_chunk():
 
 def test_a_bed_has_its_full_window_reserved_after_one_snippet():
     harness = Harness(base=DEFAULTS).feed(WARD[:80:20])
-    assert harness.capacity.memory == plan_for(harness.settings, 125).memory
-    assert harness.restart().capacity.memory == plan_for(harness.settings, 125).memory
+    assert harness.capacity.memory == sizing_for(harness.settings, 125).memory
+    assert harness.restart().capacity.memory == sizing_for(harness.settings, 125).memory
 
 
 def test_streams_that_begin_together_do_not_keep_each_other_from_growing():
-    room = 7.5 * plan_for(Harness(base=DEFAULTS).settings, 125).memory
+    room = 7.5 * sizing_for(Harness(base=DEFAULTS).settings, 125).memory
     harness = Harness(base=DEFAULTS, limits={"memory": round(room)}).feed(WARD)
     harness.outputs.clear()
     harness.feed(

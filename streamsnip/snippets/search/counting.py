@@ -1,4 +1,4 @@
-"""Which snippets stand for patterns of their own, and so how many a signal needs.
+"""How many snippets a signal needs, for `k="auto"`.
 
 The paper's `change_k` is the share by which the k-th snippet lowers the area. A steady rhythm shows some too, as
 near-equal snippets take turns at being the nearest and each matches itself. The *lasting change* leaves out the
@@ -15,10 +15,8 @@ _LASTING_LENGTHS = 8
 _NEGLIGIBLE = 0.02  # of the distance between unrelated shapes; a clean signal's area is next to nothing to begin with
 
 # Chosen on every second MixedBag series.
-_SECOND_SNIPPET = 0.035
-_FURTHER_SNIPPET = 0.15
-# Set high, since a variation is shown as the same pattern. Chosen on MIT-BIH records 100 and 207.
-_OWN_PATTERN = 0.08
+_LARGE_PATTERN = 0.1
+_USEFUL, _GREAT = 0.06, 0.2
 
 
 def lasting_changes(
@@ -40,11 +38,10 @@ def lasting_changes(
 
 
 def snippets_needed(changes: list[float], coverages: list[float]) -> int:
-    """The paper's peak of `change_k`; but 1 where that is low, and more where a later change is large too."""
-    if max(changes, default=0) < _SECOND_SNIPPET:
-        return 1
-    least = min(max(changes), _FURTHER_SNIPPET)
-    return max(k for k, change in enumerate(changes, start=2) if change >= least)
+    """As many as there are large patterns, as far as those snippets bring a change; more only for a great change."""
+    large = sum(coverage >= _LARGE_PATTERN for coverage in coverages)
+    useful = [k for k, change in enumerate(changes, start=2) if change >= (_USEFUL if large > 1 else _GREAT)]
+    return min(large, max(useful, default=2)) if large > 1 else max(useful, default=1)
 
 
 def _moving_mean(values: np.ndarray, reach: int) -> np.ndarray:

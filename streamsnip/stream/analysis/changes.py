@@ -1,34 +1,29 @@
-"""Notices when a stream's shape, level or range changes, with River's Page-Hinkley test (Page, 1954).
+"""Notices when a stream's shape, level or range changes.
 
-Each new segment is judged from the last `_LOOKBACK` segments alone, by a fresh detector. So the only state beside the
-samples is where each aspect last changed, and a restart cannot alter an event.
+Each new segment is judged with the few before it against those before them, by the misfits of the patterns' rule. The
+only state beside the samples is a `Memory`, so a restart cannot alter an event.
 """
 
-import math
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import get_args
+from typing import NamedTuple
 
 import numpy as np
 
-from streamsnip.basics.arrays import Samples
-from streamsnip.messages import Aspect
 from streamsnip.snippets.inputs.series import Series
-from streamsnip.snippets.kernels.pair_kernel import pair_distances
+from streamsnip.snippets.kernels.outline_kernel import outline_of
+from streamsnip.snippets.kernels.shape_kernel import CELLS, grid_for, shape_distances
+from streamsnip.snippets.patterns.measures import at_share
+from streamsnip.snippets.patterns.rule import DOUBT, LASTING_MARGIN, MARGIN, misfit_terms, resolution_of, traits_of
+from streamsnip.snippets.patterns.stretches import periods_of
+from streamsnip.snippets.results import ASPECTS, Aspect
 from streamsnip.snippets.settings import check_settings
-from streamsnip.stream.analysis.change_scores import level_scores, range_scores, shape_scores
+from streamsnip.stream.analysis.change_test import LONGEST_AFTER, LONGEST_BEFORE, SHORTEST_AFTER, newest_run
 from streamsnip.stream.analysis.sizing import Sizing
 from streamsnip.stream.timeline.window_samples import WindowSamples
 
-_LOOKBACK = 32
-_SHORTEST_PIECE = 10
-_ON_TRIAL = 8  # The newest segments are kept out of the reference, or a change would soon be its own precedent.
-_SHORTEST_CHANGE = 3
-_SMALLEST_REFERENCE = _SHORTEST_CHANGE  # So that a change can follow right after another.
-# With scores capped, no artefact of one or two segments can reach the threshold.
-_CAP, _SLACK, _THRESHOLD = 5.0, 2.0, 6.0
-_CALM = [0.0] * (_LOOKBACK - _ON_TRIAL)  # Gives the detector the reference's centre as its mean.
+_NOTABLE_RATIO, _CLEAR_RATIO = 1.3, 1.6
+_CALMING = 1 - 1 / 150  # of the restlessness, with each segment
 
 
 @dataclass(frozen=True)
@@ -36,98 +31,95 @@ class Change:
     """Segments are given by their first samples."""
 
     aspects: list[Aspect]
+    size: float
     onset: int
     before: int
     after: int
 
 
+class Memory(NamedTuple):
+    onset: int = -1
+    """The segment in which the last change began."""
+    restlessness: float = 0.0
+    """The changes up to then, of which the older count for less."""
+
+
 class ChangeDetector:
-    def __init__(self, history: WindowSamples, plan: Sizing) -> None:
-        self._history = history
-        self._length = plan.length
-        # Pieces of half a snippet span several beats, and would take each wobble of the heart rate for a new shape.
-        sub_length = max(plan.length // 4, min(_SHORTEST_PIECE * plan.decimation, plan.length))
-        self._settings = check_settings(plan.length, sub_length=sub_length, decimation=plan.decimation)
-        self._lookback = slots = min(_LOOKBACK, plan.size // plan.length)
-        self._judged = history.count // plan.length
-        self.since: dict[Aspect, int] = dict.fromkeys(get_args(Aspect), 0)
-        """For each aspect, the first segment that may be part of its reference."""
+    def __init__(self, window: WindowSamples, sizing: Sizing) -> None:
+        self._window, self._length = window, sizing.length
+        self._settings = check_settings(sizing.length, sub_length=sizing.sub_length, decimation=sizing.decimation)
+        self._grid = grid_for(self._settings.geometry.length)
+        self._slots = slots = min(LONGEST_BEFORE + LONGEST_AFTER, sizing.size // sizing.length)
+        self.memory = Memory()
+        self.stop = window.count - window.count % sizing.length
+        """The end of the segments that have been judged."""
         # The rest is a cache of the segments that have no gap, each in the slot of its number.
         self._measured = 0
         self._numbers: deque[int] = deque()
-        self._segments = np.empty((0, 0))
-        self._levels, self._ranges = np.empty((2, slots))
-        self._distances = np.full((slots, slots), np.inf)
+        self._outlines = np.empty((0, 0, 0))
+        self._traits, self._grains = np.empty((5, slots)), np.zeros((slots, slots), np.uint8)
 
-    def advance(self) -> Iterator[Change]:
-        """Judge the segments that the history has gained."""
-        while self._judged < self._history.count // self._length:
-            newest, self._judged = self._judged, self._judged + 1
-            oldest = max(newest + 1 - self._lookback, -(-self._history.first // self._length))
-            while self._numbers and self._numbers[0] < oldest:
-                self._numbers.popleft()
-            for number in range(max(self._measured, oldest), newest + 1):
-                self._measure(number)
-            self._measured = newest + 1
-            if self._numbers and self._numbers[-1] == newest and (change := self._judge()):
-                yield change
+    def judge_next(self) -> Change | None:
+        """Judge the segment after `stop`, which the window must hold whole."""
+        newest, self.stop = self.stop // self._length, self.stop + self._length
+        oldest = max(newest + 1 - self._slots, -(-self._window.first // self._length))
+        while self._numbers and self._numbers[0] < oldest:
+            self._numbers.popleft()
+        for number in range(max(self._measured, oldest), newest + 1):
+            self._measure(number)
+        self._measured = newest + 1
+        return self._judge() if self._numbers and self._numbers[-1] == newest else None
 
     def rest(self) -> None:
-        """Free all that the history can bring back."""
-        self._measured, self._numbers, self._segments = 0, deque(), np.empty((0, 0))
+        """Free all that the window can bring back."""
+        self._measured, self._numbers, self._outlines = 0, deque(), np.empty((0, 0, 0))
 
     def _measure(self, number: int) -> None:
-        samples = self._history.samples(number * self._length, (number + 1) * self._length)
-        series = Series(samples, number, self._settings)
+        series = Series(
+            self._window.samples(number * self._length, (number + 1) * self._length), number, self._settings
+        )
         if not len(series.complete):
             return
-        geometry, slot = self._settings.geometry, number % self._lookback
-        if not self._segments.size:
-            self._segments = np.empty((self._lookback, geometry.length))
-        self._segments[slot] = series.segments[0]
-        present = samples[~np.isnan(samples)]
-        self._levels[slot], self._ranges[slot] = present.mean(), np.ptp(present)
-        if self._numbers:
-            others = np.array(self._numbers) % self._lookback
-            row = pair_distances(self._segments, np.array([slot]), others, geometry, False)[0]
-            self._distances[slot, others] = self._distances[others, slot] = row / math.sqrt(2 * geometry.sub_length)
+        slot, length = number % self._slots, series.geometry.length
+        if not self._outlines.size:
+            self._outlines = np.zeros((self._slots, 2, CELLS * self._grid.cell))  # Each is alone in its tile.
+        self._outlines[slot, 0], cells = outline_of(series.values, series.highs, series.lows, length, self._grid)
+        outlines, others = self._outlines.ravel(), np.array(self._numbers, np.int64) % self._slots
+        whole = cells[1].max() - cells[2].min()
+        extent = min(whole, cells[3].max() - cells[4].min())
+        period = periods_of(outlines, np.array([2 * slot]), length)[0, 0]
+        self._traits[:, slot] = cells[0].mean(), extent, period, resolution_of(series.native), whole
+        row = shape_distances(outlines, 2 * others, self._outlines[slot, :1], self._grid)[0, :, 0]
+        self._grains[slot, others] = self._grains[others, slot] = row
+        self._grains[slot, slot] = 0
         self._numbers.append(number)
 
     def _judge(self) -> Change | None:
-        numbers = list(self._numbers)
-        runs = {aspect: run for aspect in self.since if (run := self._changed_run(aspect))}
-        if not runs:
+        onset, restlessness = self.memory
+        # The segment in which a change began may hold some of each side.
+        numbers = [number for number in self._numbers if number > onset]
+        if len(numbers) < SHORTEST_AFTER + 2:
             return None
-        self.since.update(dict.fromkeys(runs, numbers[-_SHORTEST_CHANGE]))
-        run = max(runs.values())
-        # The segment next to the onset may hold the first of the change.
-        return Change(list(runs), *(numbers[index] * self._length for index in (-run, -run - 2, -1)))
-
-    def _changed_run(self, aspect: Aspect) -> int:
-        """How many of the newest segments differ in this aspect; 0 unless that is a change."""
-        slots = np.array([number % self._lookback for number in self._numbers if number >= self.since[aspect]])
-        if len(slots) < _SMALLEST_REFERENCE + _SHORTEST_CHANGE:
-            return 0
-        settled = max(_SMALLEST_REFERENCE, len(slots) - _ON_TRIAL)
-        if aspect == "shape":
-            return _rising_run(shape_scores(self._distances[slots][:, slots], settled))
-        ranges = self._ranges[slots]
-        scores = (
-            level_scores(self._levels[slots], ranges, settled) if aspect == "level" else range_scores(ranges, settled)
-        )
-        return _rising_run(scores if scores[-1] > 0 else -scores)
-
-
-def _rising_run(scores: Samples) -> int:
-    """The length of the closing run of high scores, if Page-Hinkley takes it for a change."""
-    if scores[-1] <= _SLACK:
-        return 0
-    from river.drift import PageHinkley  # Slow to import, and a calm stream never needs it.
-
-    capped = np.clip(scores, -_CAP, _CAP)
-    detector = PageHinkley(min_instances=1, delta=_SLACK, threshold=_THRESHOLD, alpha=1.0, mode="up")
-    for score in _CALM + capped.tolist():
-        detector.update(score)
-        if detector.drift_detected:
-            return int(np.argmax(np.cumsum(capped[::-1] - _SLACK))) + 1
-    return 0
+        slots = np.array(numbers) % self._slots
+        levels, ranges, periods, resolutions, wholes = self._traits[:, slots].copy()
+        traits = traits_of(levels, ranges, periods.astype(np.float32), at_share(ranges, 0.9), resolutions.min())
+        rows, columns = np.divmod(np.arange(len(slots) ** 2), len(slots))
+        terms = misfit_terms(traits, rows, columns, self._grains[slots[rows], slots[columns]])
+        terms = terms.reshape(len(ASPECTS), len(slots), len(slots))
+        restlessness *= _CALMING ** (numbers[-1] - onset)
+        if not (run := newest_run(terms, restlessness)):
+            return None
+        self.memory = Memory(numbers[-run], restlessness + 1)
+        before, after = slice(max(0, len(slots) - run - LONGEST_BEFORE), -run), slice(-run, None)
+        across = np.median(terms[:, after, before], axis=(1, 2))
+        within = np.minimum(*(np.median(terms[:, side, side], axis=(1, 2)) for side in (before, after)))
+        excess = across - within
+        # The rule's range is about the trend, so a new shape moves it too. A reader's is from peak to peak.
+        smaller, larger = sorted(at_share(wholes[side], 0.5) for side in (before, after))
+        if larger < _NOTABLE_RATIO * smaller:
+            excess[0], excess[2] = excess[0] + excess[2], -np.inf
+        elif larger > _CLEAR_RATIO * smaller and excess[2] > 0:
+            excess[2] = max(excess[2], LASTING_MARGIN)
+        aspects = [ASPECTS[index] for index in np.flatnonzero(excess >= min(LASTING_MARGIN, excess.max()))]
+        size = round(float(np.sqrt(across.sum() / (MARGIN + DOUBT * within.sum()))), 2)
+        return Change(aspects, size, *(numbers[index] * self._length for index in (-run, -run - 2, -1)))

@@ -18,12 +18,16 @@ from streamsnip.messages import (
     SummaryMessage,
     stream_key,
 )
-from streamsnip.snippets.results import Summary
+from streamsnip.snippets.results import Latest, Pattern, Summary
 from streamsnip.snippets.search.regimes import limit_regimes
 from streamsnip.stream.analysis.changes import Change
+from streamsnip.stream.analysis.thinning import thinned, with_fewer_spans
 from streamsnip.stream.records import Kind, Outbound
 from streamsnip.stream.timeline.window_samples import WindowSamples
 from streamsnip.stream.times import to_datetime
+
+LARGEST_SUMMARY = 1_000_000  # bytes; Kafka's default limit is a little more
+_SAMPLES_A_SPAN = 4  # that take as many bytes
 
 
 @dataclass(frozen=True)
@@ -33,75 +37,90 @@ class Publisher:
     source: str
     channel: str
 
-    def summary(self, summary: Summary, names: list[str], history: WindowSamples, next_due: int, sent: int) -> Outbound:
+    def summary(self, summary: Summary, names: list[str], window: WindowSamples, next_due: int, sent: int) -> Outbound:
+        """The snippets always fit in a message. Where the patterns do not, they give up detail."""
+        step, most_spans = 1, sum(len(pattern.spans) for pattern in summary.patterns) + len(summary.other_spans)
+        while len(value := self._summary(summary, names, window, next_due, step).to_bytes()) > LARGEST_SUMMARY:
+            if most_spans * _SAMPLES_A_SPAN > (len(names) + 1) * summary.length // step:
+                summary = with_fewer_spans(summary, most_spans := most_spans // 2)
+            elif step < summary.length:
+                step *= 2
+            else:
+                break
+        return Outbound(Kind.SUMMARY, stream_key(self.source, self.channel), value, due=sent)
+
+    def _summary(
+        self, summary: Summary, names: list[str], window: WindowSamples, next_due: int, step: int
+    ) -> SummaryMessage:
         regimes = limit_regimes(summary.regimes, MOST_REGIMES)
         starts = {regime.start for regime in regimes}
         starts.update(start for own in (summary.other_spans, *(p.spans for p in summary.patterns)) for start, _ in own)
 
         def end(stop: int) -> int:  # Regimes that touch must share their boundary, whatever the jitter.
-            return history.time_of(stop) if stop in starts else history.time_before(stop)
+            return window.time_of(stop) if stop in starts else window.time_before(stop)
 
         def spans(own: list[tuple[int, int]]) -> list[dict[str, Any]]:
-            return [
-                {"start": to_datetime(history.time_of(start)), "end": to_datetime(end(stop))} for start, stop in own
-            ]
+            return [{"start": to_datetime(window.time_of(start)), "end": to_datetime(end(stop))} for start, stop in own]
+
+        def shown(result: Pattern | Latest) -> dict[str, Any]:
+            return {**vars(result), "step": step, "values": with_nulls(thinned(result.values, step))}
 
         latest = summary.latest
         fields = {
-            **self._identity(history.session, "summary", history.origin, history.rate, summary.stop),
-            "unit": history.unit,
-            "rate": history.rate,
+            **self._identity(window.session, "summary", window.origin, window.rate, summary.stop),
+            "unit": window.unit,
+            "rate": window.rate,
             "search": summary.search,
             "decimation": summary.decimation,
             "sub_length": summary.sub_length,
             "next_due": to_datetime(next_due),
             "window": {
-                "start": to_datetime(history.time_of(summary.start)),
+                "start": to_datetime(window.time_of(summary.start)),
                 "end": to_datetime(end(summary.stop)),
                 "missing": summary.missing,
-                "opened": to_datetime(history.origin),
+                "opened": to_datetime(window.origin),
             },
             "patterns": [
-                {**p.to_dict(), "name": name, "start": to_datetime(history.time_of(p.start)), "spans": spans(p.spans)}
+                {**shown(p), "name": name, "start": to_datetime(window.time_of(p.start)), "spans": spans(p.spans)}
                 for p, name in zip(summary.patterns, names, strict=True)
             ],
             "other": summary.other,
             "other_spans": spans(summary.other_spans),
             "skipped": summary.skipped,
             "snippets": [
-                {**vars(s), "start": to_datetime(history.time_of(s.start)), "values": with_nulls(s.values)}
+                {**vars(s), "start": to_datetime(window.time_of(s.start)), "values": with_nulls(s.values)}
                 for s in summary.snippets
             ],
             "areas": summary.areas,
             "regimes": [
-                {"snippet": r.snippet, "start": to_datetime(history.time_of(r.start)), "end": to_datetime(end(r.stop))}
+                {"snippet": r.snippet, "start": to_datetime(window.time_of(r.start)), "end": to_datetime(end(r.stop))}
                 for r in regimes
             ],
             "latest": latest
             and {
-                **latest.to_dict(),
+                **shown(latest),
+                "typicality": vars(latest.typicality),
                 "pattern": None if latest.pattern is None else names[latest.pattern],
                 "usual": None if latest.usual is None else names[latest.usual],
-                "since": to_datetime(history.time_of(latest.since)),
+                "since": to_datetime(window.time_of(latest.since)),
             },
         }
-        message = SummaryMessage.model_validate(fields)
-        return Outbound(Kind.SUMMARY, stream_key(self.source, self.channel), message.to_bytes(), due=sent)
+        return SummaryMessage.model_validate(fields)
 
-    def change(self, change: Change, history: WindowSamples, length: int) -> Outbound:
-        def example(start: int) -> ExampleMessage:
-            values = history.samples(start, start + length)
+    def change(self, change: Change, names: list[str | None], window: WindowSamples, length: int) -> Outbound:
+        def example(start: int, name: str | None) -> ExampleMessage:
+            values = window.samples(start, start + length)
             level, extent = np.nanmean(values), np.nanmax(values) - np.nanmin(values)
-            time = to_datetime(history.time_of(start))
-            return ExampleMessage(start=time, level=level, range=extent, values=with_nulls(values))
+            time = to_datetime(window.time_of(start))
+            return ExampleMessage(start=time, pattern=name, level=level, range=extent, values=with_nulls(values))
 
-        before, after = example(change.before), example(change.after)
+        before, after = example(change.before, names[0]), example(change.after, names[1])
         message = ChangeMessage(
-            aspects=change.aspects, unit=history.unit, rate=history.rate, before=before, after=after
+            aspects=change.aspects, size=change.size, unit=window.unit, rate=window.rate, before=before, after=after
         )
         *others, last = change.aspects
         detail = f"the {', '.join(others)} and {last} changed" if others else f"the {last} changed"
-        return self.event("change", history.session, history.time_of(change.onset), detail, change=message)
+        return self.event("change", window.session, window.time_of(change.onset), detail, change=message)
 
     def event(self, kind: EventKind, session: str | None, time: int, detail: str, **particulars: Any) -> Outbound:
         identity = self._identity(session, kind, time, detail)

@@ -35,7 +35,7 @@ class Sizing:
         )
 
 
-def plan_for(settings: ChannelSettings, rate: float) -> Sizing:
+def sizing_for(settings: ChannelSettings, rate: float) -> Sizing:
     size, length = round(settings.window * rate), round(settings.length * rate)
     sub_length = None if settings.sub_length is None else round(settings.sub_length * rate)
     decimation = decimation_for(rate, length) if settings.decimation == "auto" else settings.decimation

@@ -2,91 +2,122 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from streamsnip.stream.analysis.changes import ChangeDetector
-from streamsnip.stream.analysis.naming import name_patterns
+from streamsnip.snippets.results import Summary
+from streamsnip.stream.analysis.changes import Change, ChangeDetector, Memory
+from streamsnip.stream.analysis.naming import Namer, pattern_at
 from streamsnip.stream.analysis.publishing import Publisher
-from streamsnip.stream.analysis.sizing import plan_for
-from streamsnip.stream.analysis.summariser import Summariser
+from streamsnip.stream.analysis.schedule import Schedule
+from streamsnip.stream.analysis.sizing import sizing_for
 from streamsnip.stream.faults import describe_fault
 from streamsnip.stream.records import Outbound
 from streamsnip.stream.settings import ChannelSettings
 from streamsnip.stream.timeline.window_samples import WindowSamples
 
-_SHAPING = {"window", "length", "sub_length", "every", "decimation", "changes"}
+_FINGERPRINTED = {"window", "length", "sub_length", "every", "decimation", "changes"}
 
 
 class Analysis:
-    def __init__(self, publisher: Publisher, history: WindowSamples, settings: ChannelSettings) -> None:
-        """Start from where `history` stands now."""
-        self.history = history
-        self._publisher = publisher
-        self._plan = plan = plan_for(settings, history.rate)
-        shaping = f"{settings.model_dump_json(include=_SHAPING)} {plan.problem}"
-        self._fingerprint = hashlib.blake2b(shaping.encode(), digest_size=6).hexdigest()
-        self._summariser = None if plan.problem else Summariser(history, plan)
-        self._detector = ChangeDetector(history, plan) if settings.changes and not plan.problem else None
+    def __init__(self, publisher: Publisher, window: WindowSamples, settings: ChannelSettings) -> None:
+        """Start from where `window` stands now."""
+        self._publisher, self._window = publisher, window
+        self._sizing = sizing = sizing_for(settings, window.rate)
+        described = f"{settings.model_dump_json(include=_FINGERPRINTED)} {sizing.problem}"
+        self._fingerprint = hashlib.blake2b(described.encode(), digest_size=6).hexdigest()
+        self._schedule = None if sizing.problem else Schedule(window, sizing)
+        self._detector = ChangeDetector(window, sizing) if settings.changes and not sizing.problem else None
+        self._namer = Namer()
         self._told = False
-        self.exemplars: dict[int, bytes] = {}
-        """The examples behind the patterns' names, by the names' numbers. They are stored beside the snapshot."""
+        self._calm: list[Any] | None = None  # the name and the start of the present run, if it was found unchanged
+
+    @property
+    def exemplars(self) -> dict[int, bytes]:
+        """The records behind the patterns' names, which are stored beside the snapshot."""
+        return self._namer.records
 
     @property
     def cold(self) -> bool:
-        return self._summariser is not None and self._summariser.cold
+        return self._schedule is not None and self._schedule.cold
 
     def advance(self, filler: bool, sent: int) -> Iterator[Outbound]:
-        """Catch up with the history, which grew by an input record that was sent at `sent`."""
-        history, plan = self.history, self._plan
-        if self._detector:
-            yield from self._changes(self._detector)
-        if self._summariser:
-            for stop in self._summariser.falling_due(filler):
-                yield self._summary(self._summariser, stop, sent)
-        elif plan.problem and not self._told:
+        """Catch up with the window, which grew by an input record that was sent at `sent`."""
+        window, sizing = self._window, self._sizing
+        if self._schedule:
+            # In the order of their samples, so that names do not depend on how the chunks were cut.
+            for stop in self._schedule.falling_due(filler):
+                yield from self._changes(self._schedule, stop)
+                yield self._summary(self._schedule, stop, sent)
+            yield from self._changes(self._schedule, window.count)
+        elif sizing.problem and not self._told:
             self._told = True
-            yield self._publisher.event("unusable_settings", history.session, history.end, plan.problem)
+            yield self._publisher.event("unusable_settings", window.session, window.end, sizing.problem)
         # Samples are kept under unusable settings too, so that mending those gives a full window at once.
-        history.keep_last(plan.size + 2 * plan.length)
+        window.keep_last(sizing.size + 2 * sizing.length)
 
     def rest(self) -> None:
-        if self._summariser:
-            self._summariser.rest()
+        if self._schedule:
+            self._schedule.rest()
         if self._detector:
             self._detector.rest()
 
     def snapshot(self) -> dict[str, Any]:
-        schedule = self._summariser and [self._summariser.stop, self._summariser.due]
-        since = self._detector.since if self._detector else {}
-        return {"settings": self._fingerprint, "schedule": schedule, "since": since, "told": self._told}
+        return {
+            "settings": self._fingerprint,
+            "schedule": self._schedule and [self._schedule.stop, self._schedule.due],
+            "changes": self._detector and self._detector.memory,
+            "told": self._told,
+            "calm": self._calm,
+        }
 
-    def restore(self, facts: Mapping[str, Any], exemplars: Mapping[int, bytes] | None = None) -> None:
-        """Carry on from a snapshot, unless it was taken under other settings."""
-        if facts["settings"] == self._fingerprint:
-            self._told = facts["told"]
-            self.exemplars.update(exemplars or {})
-            if self._summariser:
-                self._summariser.stop, self._summariser.due = facts["schedule"]
-            if self._detector:
-                self._detector.since.update(facts["since"])
+    def restore(self, facts: Mapping[str, Any], exemplars: Mapping[int, bytes]) -> None:
+        """Carry on from a snapshot. Under other settings, only the names go on."""
+        self._namer.restore(exemplars)
+        if facts["settings"] != self._fingerprint:
+            self._namer.forget_examples()
+            return
+        self._told, self._calm = facts["told"], facts.get("calm")
+        if self._schedule:
+            self._schedule.stop, self._schedule.due = facts["schedule"]
+        if self._detector:
+            # Version 1 has the segment at which each aspect last changed.
+            onset, restlessness = facts.get("changes") or (max(facts.get("since", {}).values(), default=0) - 1, 0)
+            self._detector.memory = Memory(int(onset), float(restlessness))
 
-    def _changes(self, detector: ChangeDetector) -> Iterator[Outbound]:
-        history = self.history
+    def _changes(self, schedule: Schedule, up_to: int) -> Iterator[Outbound]:
+        window, detector = self._window, self._detector
         try:
-            for change in detector.advance():
-                yield self._publisher.change(change, history, self._plan.length)
+            while detector and detector.stop + self._sizing.length <= up_to:
+                if change := detector.judge_next():
+                    yield self._change(change, schedule.summarise(detector.stop, snippets=False))
         except Exception as error:
             self._detector = None
             detail = f"change events are off for this window after {describe_fault(error)}"
-            yield self._publisher.event("fault", history.session, history.end, detail)
+            yield self._publisher.event("fault", window.session, window.end, detail)
 
-    def _summary(self, summariser: Summariser, stop: int, sent: int) -> Outbound:
-        history = self.history
+    def _change(self, change: Change, summary: Summary) -> Outbound:
+        names, length = self._namer.names(summary.patterns), summary.length
+        held = [pattern_at(summary.patterns, start + length // 2) for start in (change.before, change.after)]
+        return self._publisher.change(change, [None if at is None else names[at] for at in held], self._window, length)
+
+    def _summary(self, schedule: Schedule, stop: int, sent: int) -> Outbound:
+        window = self._window
         try:
-            next_due = max(summariser.due, history.time_before(stop + self._plan.length))
-            summary = summariser.summarise(stop)
-            names = name_patterns(summary.patterns, self.exemplars)
-            return self._publisher.summary(summary, names, history, next_due, sent)
+            next_due = max(schedule.due, window.time_before(stop + self._sizing.length))
+            summary = schedule.summarise(stop)
+            names = self._namer.names(summary.patterns)
+            return self._publisher.summary(self._still_calm(summary, names), names, window, next_due, sent)
         except Exception as error:
             detail = f"a summary was skipped, and the window kept, after {describe_fault(error)}"
-            return self._publisher.event("fault", history.session, history.time_before(stop), detail)
+            return self._publisher.event("fault", window.session, window.time_before(stop), detail)
+
+    def _still_calm(self, summary: Summary, names: list[str]) -> Summary:
+        """A recovery stays a recovery when the calm before the episode leaves the window."""
+        if not (latest := summary.latest):
+            return summary
+        name, calm = None if latest.pattern is None else names[latest.pattern], self._calm
+        if calm and calm[0] == name and abs(calm[1] - latest.since) <= 2 * summary.length:
+            latest = replace(latest, state="unchanged", usual=latest.pattern)
+        self._calm = [name, latest.since] if latest.state == "unchanged" else None
+        return replace(summary, latest=latest)

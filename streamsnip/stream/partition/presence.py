@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, FiniteFloat, TypeAdapter
 
 from streamsnip.messages import Rate
-from streamsnip.stream.analysis.sizing import Sizing, plan_for
+from streamsnip.stream.analysis.sizing import Sizing, sizing_for
 from streamsnip.stream.decoding import Piece
 from streamsnip.stream.partition.capacity import Capacity
 from streamsnip.stream.partition.stream import Stream
@@ -109,7 +109,7 @@ class StreamPresence:
 
     def _sizing(self, rate: float) -> Sizing:
         if self._sized is None or self._sized[0] != rate:
-            self._sized = rate, plan_for(self._given_settings.at_rate(rate), rate)
+            self._sized = rate, sizing_for(self._given_settings.at_rate(rate), rate)
         return self._sized[1]
 
     def _reserve(self, live: bool, memory: int) -> None:
