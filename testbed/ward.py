@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,14 @@ def chunks(beds, seconds, **options):
 
 def inbound(pairs):
     return [Inbound(f"bed-{bed}".encode(), value, offset=offset) for offset, (bed, value) in enumerate(pairs)]
+
+
+@lru_cache(maxsize=8)
+def _uninterrupted(streams, pairs):
+    """Cached, since tests ask about the same input again and again."""
+    messages, settings = defaultdict(list), StreamSettings(**json.loads(streams))
+    run_local(inbound(pairs), lambda out: messages[out.kind, out.key].append(out.value), settings, workers=1)
+    return messages
 
 
 class Difference(NamedTuple):
@@ -137,10 +146,8 @@ class Ward:
 
     def expected(self, streams, pairs=None):
         """What the loop makes of the same input in one go, with no broker."""
-        messages = defaultdict(list)
-        records = inbound(self.sent if pairs is None else pairs)
-        run_local(records, lambda out: messages[out.kind, out.key].append(out.value), StreamSettings(**streams))
-        return messages
+        made = _uninterrupted(json.dumps(streams), tuple(self.sent if pairs is None else pairs))
+        return defaultdict(list, {stream: list(values) for stream, values in made.items()})
 
     def await_exactly(self, expected, instance, seconds=120):
         assert count(expected, Kind.SUMMARY)

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from kafka import KafkaConsumer, KafkaProducer
+from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 from kafka.errors import AuthorizationError, KafkaError, KafkaTimeoutError
 from kafka.net.compat import KafkaNetClient
 from kafka.structs import MemberState
@@ -165,6 +166,20 @@ def patiently(attempt: Callable[[], T]) -> T:
                 raise
             log.warning("will try again", extra={"task": "start", "error": error})
             time.sleep(0.25)
+
+
+def cooperative_consumer(settings: KafkaSettings, group: str, **options: Any) -> KafkaConsumer:
+    """A member of a group in which a rebalance moves only the partitions that it must."""
+
+    class Assignor(CooperativeStickyAssignor):
+        def metadata(self, topics: Any) -> Any:
+            # After its session has run out, kafka-python still claims its old partitions. The leader then holds one
+            # back until it is given up, which never happens, so that partition is left with no owner.
+            self.member_assignment = sorted(consumer.assignment())
+            return super().metadata(topics)
+
+    consumer = connect(KafkaConsumer, settings, group_id=group, partition_assignment_strategy=[Assignor], **options)
+    return consumer
 
 
 def poll_as_member(consumer: Any, timeout: float) -> dict[Any, list[Any]]:

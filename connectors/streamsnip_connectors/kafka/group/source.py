@@ -10,13 +10,18 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from kafka import ConsumerGroupMetadata, TopicPartition
-from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 from kafka.structs import MemberState
 
 from streamsnip.stream.records import Cause, Inbound, Kind, Outbound
 from streamsnip.stream.transport import Assigned, CaughtUp, Checkpoint, Notice, Records, Revoked, Unreadable
-from streamsnip_connectors.kafka.connection import KafkaUnavailable, explained, patiently, poll_as_member
-from streamsnip_connectors.kafka.group.ownership import GroupOptions, Ownership, group_consumer
+from streamsnip_connectors.kafka.connection import (
+    KafkaUnavailable,
+    cooperative_consumer,
+    explained,
+    patiently,
+    poll_as_member,
+)
+from streamsnip_connectors.kafka.group.ownership import GroupOptions, Ownership
 from streamsnip_connectors.kafka.group.recovery import Recovery
 from streamsnip_connectors.kafka.group.sightings import SightingReader
 from streamsnip_connectors.kafka.group.sink import KafkaSink
@@ -47,9 +52,9 @@ class KafkaSource:
         self._next: dict[int, int] = {}
         """The next offset of each recovered partition."""
         self._ticked: dict[int, float] = {}
-        self._consumer = group_consumer(
+        self._consumer = cooperative_consumer(
             settings,
-            partition_assignment_strategy=[CooperativeStickyAssignor],
+            settings.group,
             session_timeout_ms=round(options.session_timeout * 1000),
             heartbeat_interval_ms=round(min(1, options.session_timeout / 5) * 1000),
             metadata_max_age_ms=5000,
