@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.figures import cpu_seconds
 from streamsnip.jit.compiling import kernel, step
-from streamsnip.jit.simd import LANES, fma, load, total
+from streamsnip.jit.simd import LANES, fma, load, lowest
 
 _ROUNDS = 20_000_000
 
@@ -30,7 +30,7 @@ def _multiply_and_add(values: np.ndarray, rounds: int) -> float:
     result = factor
     for sums in first + second + third:
         result = result + sums
-    return total(result)
+    return lowest(result)
 
 
 def float32_fmas_a_second() -> float:

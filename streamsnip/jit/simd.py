@@ -1,6 +1,6 @@
 """Explicit vectors for Numba kernels, so that their speed does not hang on the auto-vectoriser.
 
-A vector holds `LANES` numbers of one type and lives in registers. `+ - * ^` work lane by lane, as do `< <= > >= == !=`,
+A vector holds `LANES` numbers of one type and lives in registers. `+ - * ^` work lane by lane, as do `< <= > >= ==`,
 which give a mask for `where`. Indices are flat offsets into C-contiguous arrays, and are not checked. All of this
 works only inside compiled code.
 """
@@ -16,8 +16,6 @@ from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
-
-from streamsnip.jit.compiling import step
 
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
 LANES = 16 if "+avx512f" in _FEATURES else 8
@@ -201,24 +199,20 @@ def _comparison(symbol: str) -> Any:
     return operation
 
 
-def _across_lanes(name: str) -> Any:
-    @intrinsic
-    def operation(typing: Any, vector: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            value, width = args[0], LANES
-            while width := width // 2:
-                halves = [_shuffle(builder, value, value, list(range(at, at + width))) for at in (0, width)]
-                value = combine(builder, vector.dtype, name, *halves)
-            return builder.extract_element(value, _INT32(0))
+@intrinsic
+def lowest(typing: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value, width = args[0], LANES
+        while width := width // 2:
+            halves = [_shuffle(builder, value, value, list(range(at, at + width))) for at in (0, width)]
+            value = combine(builder, vector.dtype, "<", *halves)
+        return builder.extract_element(value, _INT32(0))
 
-        return vector.dtype(vector), generate
-
-    return operation
+    return vector.dtype(vector), generate
 
 
 # A NaN in the second operand is ignored, so pass the running result first.
 minimum, maximum = _lane_by_lane("<"), _lane_by_lane(">")
-lowest, highest, total = _across_lanes("<"), _across_lanes(">"), _across_lanes("add")
 
 
 @intrinsic
@@ -241,14 +235,8 @@ def _give_vectors(symbol: Callable[..., Any], operation: Any) -> None:
 
 for _name in ("add", "sub", "mul", "xor"):
     _give_vectors(getattr(operator, _name), _lane_by_lane(_name))
-for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
     _give_vectors(getattr(operator, _name), _comparison(_symbol))
-
-
-@step
-def padded(count: int) -> int:
-    """`count` rounded up to whole vectors."""
-    return (count + LANES - 1) // LANES * LANES
 
 
 def aligned(shape: tuple[int, ...], dtype: Any, fill: float = 0.0) -> np.ndarray:

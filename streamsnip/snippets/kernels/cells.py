@@ -1,7 +1,7 @@
 """One cell of the table of distances between sub-windows, a vector at a time.
 
-A cell holds the *gap* `1 - ρ`, which orders like the distance. Only its leading 32 bits are kept, which is six digits
-however small it is. Rounding can make a gap negative; those order wrongly, but all count as zero.
+A cell holds a *square*: the squared distance over `2s`, which is `1 - ρ`. Only its leading 32 bits are kept, which is
+six digits however small it is. Rounding can make a square negative; those order wrongly, but all count as zero.
 """
 
 from typing import Any
@@ -26,8 +26,8 @@ from streamsnip.snippets.kernels.subwindows import (
     SCALE,
 )
 
-INFINITY: Any = np.int32(0x7F000000)  # above any gap
-ONE = 3  # a row's term after RISE, BEND and SCALE: what its gaps are counted down from
+INFINITY: Any = np.int32(0x7F000000)  # above any square
+ONE = 3  # a row's term after RISE, BEND and SCALE: what its squares are counted down from
 _ROUNDING_NOISE = np.float32(2e-4)  # a distance below this is 0, so that exact repeats tie
 
 
@@ -44,12 +44,12 @@ def down(covariance: Any, row: tuple, column: tuple) -> Any:
 
 
 @step
-def gaps_of(covariance: Any, row: tuple, column: tuple) -> Any:
+def squares_of(covariance: Any, row: tuple, column: tuple) -> Any:
     return leading_bits(fma(covariance * row[SCALE], column[SCALE], row[ONE]))
 
 
 @step
-def gaps_to_flat(row: tuple) -> Any:
+def squares_to_flat(row: tuple) -> Any:
     zero = splat_like(0, row[ONE])
     return leading_bits(where(row[SCALE] == zero, row[ONE] - splat_like(1, zero), row[ONE]))
 
@@ -69,8 +69,8 @@ def reset(minima: np.ndarray) -> None:
 
 
 @step
-def to_distance(gap: Any, sub_length: int) -> Any:
-    distance = np.sqrt(np.float32(2 * sub_length * min(gap, 2.0)))
+def to_distance(square: Any, sub_length: int) -> Any:
+    distance = np.sqrt(np.float32(2 * sub_length * min(square, 2.0)))
     return distance if distance >= _ROUNDING_NOISE else np.float32(0)
 
 

@@ -16,7 +16,7 @@ from streamsnip.jit.simd import (
     splat_like,
     store,
 )
-from streamsnip.snippets.kernels.cells import INFINITY, column_at, down, gaps_of, gaps_to_flat
+from streamsnip.snippets.kernels.cells import INFINITY, column_at, down, squares_of, squares_to_flat
 from streamsnip.snippets.kernels.column_queue import put_group
 from streamsnip.snippets.kernels.subwindows import (
     RUN,
@@ -29,7 +29,7 @@ from streamsnip.snippets.kernels.sweep import STRIPES, Query, Sweep
 def next_columns(query: Query, terms: np.ndarray, column: int, run: int, sweep: Sweep, kept: Any, at: int) -> int:
     """Work out `column`, and the three after it where that can be done at once. Returns how many that was.
 
-    Their least gaps go to `sweep.newest_minima`. The gaps themselves go to the place `at` of the queue `kept` or, if
+    Their minima go to `sweep.newest_minima`. The squares themselves go to the place `at` of the queue `kept` or, if
     that is None, into the row minima.
     """
     if query.anchors[0] == 1 and len(sweep.covariances) >= 4 * LANES and column + 4 <= run + terms[RUN, run]:
@@ -46,9 +46,9 @@ def next_columns(query: Query, terms: np.ndarray, column: int, run: int, sweep: 
 def _flat_column(query: Query, sweep: Sweep, kept: Any, at: int) -> None:
     least = splat(INFINITY)
     for slot in range(0, len(sweep.covariances), LANES):
-        gaps = gaps_to_flat(_row_at(query.striped, slot))
-        least = minimum(least, gaps)
-        _put((gaps,), sweep, slot, kept, at)
+        squares = squares_to_flat(_row_at(query.striped, slot))
+        least = minimum(least, squares)
+        _put((squares,), sweep, slot, kept, at)
     sweep.newest_minima[0] = lowest(least)
 
 
@@ -63,9 +63,9 @@ def _one_column(query: Query, terms: np.ndarray, column: int, run: int, sweep: S
         row = _row_at(query.striped, slot)
         covariance, above = down(above, row, own), load(covariances, slot)
         store(covariances, slot, covariance)
-        gaps = gaps_of(covariance, row, own)
-        least = minimum(least, gaps)
-        _put((gaps,), sweep, slot, kept, at)
+        squares = squares_of(covariance, row, own)
+        least = minimum(least, squares)
+        _put((squares,), sweep, slot, kept, at)
     sweep.newest_minima[0] = lowest(least)
 
 
@@ -95,7 +95,12 @@ def _four_columns(query: Query, terms: np.ndarray, column: int, run: int, sweep:
         c, d = down(above[2], row, third), down(above[3], row, fourth)
         above = (load(old, slot), a, b, c)
         store(old, slot, d)
-        a, b, c, d = gaps_of(a, row, first), gaps_of(b, row, second), gaps_of(c, row, third), gaps_of(d, row, fourth)
+        a, b, c, d = (
+            squares_of(a, row, first),
+            squares_of(b, row, second),
+            squares_of(c, row, third),
+            squares_of(d, row, fourth),
+        )
         least = (minimum(least[0], a), minimum(least[1], b), minimum(least[2], c), minimum(least[3], d))
         _put((a, b, c, d), sweep, slot, kept, at)
     for index in range(4):

@@ -47,7 +47,7 @@ def _fill_pairs(
     for row in range(len(rows)):
         _rescale(segments[rows[row]], scaled[row])
         prepare_query(scaled[row], geometry, sweep, query_at(queries, row))
-    samples, gap = scaled[len(rows)], 0
+    samples, square = scaled[len(rows)], 0
     for other in range(len(columns)):
         _rescale(segments[columns[other]], samples)
         describe(samples, geometry.width, geometry, sweep.precision, terms)
@@ -64,8 +64,8 @@ def _fill_pairs(
                 for index in range(next_columns(query, terms, column, run, sweep, None, 0)):
                     sweep.column_minima[column] = sweep.newest_minima[index]
                     column += 1
-            gap = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, gap)
-            out[row, other] = to_distance(np.int32(gap).view(np.float32), geometry.sub_length)
+            square = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, square)
+            out[row, other] = to_distance(np.int32(square).view(np.float32), geometry.sub_length)
 
 
 @step

@@ -67,7 +67,7 @@ def _fill_profiles(
         query_samples, profile = queries[index], out[index]
         prepare_query(query_samples, geometry, sweep, query)
         reset(queue.running)
-        gap, distance, stale = 0, np.float32(0), True
+        square, distance, stale = 0, np.float32(0), True
         column = place = run = wanted = newest = running = 0
         while column < terms.shape[1]:
             if terms[RUN, column]:
@@ -84,14 +84,14 @@ def _fill_profiles(
             for member in range(count):
                 entering, slot = sweep.newest_minima[np.uint64(member)], np.uint64(place)  # no test for negative
                 # A column with nothing at or below the answer cannot change it, coming or going. Most are like that.
-                stale |= min(entering, sweep.column_minima[slot]) <= gap
+                stale |= min(entering, sweep.column_minima[slot]) <= square
                 sweep.column_minima[slot] = entering
                 place = place + 1 if place + 1 < width else 0
                 if column + member - width + 1 == positions[np.uint64(wanted)]:
                     if stale:
                         row_minima(queue, newest, member, running + member + 1 < width, sweep.row_minima)
-                        gap = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, gap)
-                        distance, stale = to_distance(from_leading_bits(gap), geometry.sub_length), False
+                        square = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, square)
+                        distance, stale = to_distance(from_leading_bits(square), geometry.sub_length), False
                     profile[np.uint64(wanted)] = distance
                     wanted += 1
             close_group(queue, newest)

@@ -12,7 +12,7 @@ from streamsnip.snippets.kernels.networks import ascending, merge_least
 _HALF_OF_THE_LANES = LANES // 2
 _CEILING = int(INFINITY)
 _TOP = np.int32(2**31 - 1)
-_DOUBLING = 1 << 22  # of a gap, roughly, in its bits
+_DOUBLING = 1 << 22  # of a square, roughly, in its bits
 
 
 @step

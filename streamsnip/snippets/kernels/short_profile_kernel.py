@@ -16,10 +16,10 @@ from streamsnip.snippets.kernels.cells import (
     column_at,
     down,
     from_leading_bits,
-    gaps_of,
-    gaps_to_flat,
     lesser,
     reset,
+    squares_of,
+    squares_to_flat,
     to_distance,
 )
 from streamsnip.snippets.kernels.networks import ascending, merge_least
@@ -134,8 +134,8 @@ def _fill_short_profiles(
         for lane in range(lanes):
             profile = out[first + lane]
             for index in range(len(profile)):
-                gap = from_leading_bits(np.float32(profile[index]).view(np.int32))
-                profile[index] = to_distance(gap, geometry.sub_length)
+                square = from_leading_bits(np.float32(profile[index]).view(np.int32))
+                profile[index] = to_distance(square, geometry.sub_length)
 
 
 @step
@@ -175,19 +175,19 @@ def _dots(
 
 @step
 def _next_column(terms: np.ndarray, column: int, run: int, room: _Room, at: int) -> Any:
-    """Its least gaps. The gaps go into the block at `at`, and bring the row minima up to date."""
+    """Its minima. The squares go into the block at `at`, and bring the row minima up to date."""
     own, flat, least = column_at(terms, column, room.rows), terms[SCALE, column] == 0, splat(INFINITY)
     above = load(room.tops, (column - run) * LANES * (not flat))
     for slot in range(0, len(room.row_minima), LANES):
         row = (*load_many(room.rows, _STRIPES * slot, own), splat_like(1, room.rows))
         covariance, above = down(above, row, own), load(room.covariances, slot)
         store(room.covariances, slot, covariance)
-        gaps = gaps_to_flat(row) if flat else gaps_of(covariance, row, own)
-        store(room.block, at + slot, gaps)
-        running = minimum(load(room.row_minima, slot), gaps)
+        squares = squares_to_flat(row) if flat else squares_of(covariance, row, own)
+        store(room.block, at + slot, squares)
+        running = minimum(load(room.row_minima, slot), squares)
         store(room.row_minima, slot, running)
         store(room.minima, slot, minimum(running, load(room.block, at + len(room.row_minima) + slot)))
-        least = minimum(least, gaps)
+        least = minimum(least, squares)
     return least
 
 
