@@ -1,5 +1,6 @@
 """How streamsnip's Numba code is compiled: once, to a cache on disk, and with a word to whoever is waiting."""
 
+import gc
 import hashlib
 import logging
 import re
@@ -9,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import config, njit
+from numba import config, njit, types
 from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,6 +42,15 @@ def lean_kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function that only kernels call. It is inlined into them, and cached with them."""
+    dispatcher: Any = step_by_constants(function)
+    # Numba would compile it and all below it once more for each constant argument, even a counter's first value.
+    typed = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, keywords: typed(tuple(map(types.unliteral, args)), keywords)
+    return cast(Function, dispatcher)
+
+
+def step_by_constants(function: Function) -> Function:
+    """A step that has to know its constant arguments while it is compiled."""
     return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
@@ -79,15 +89,26 @@ def _source(module: str) -> str:
     return Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
 
 
-class _Announcer(event.Listener):
+class _WhileCompiling(event.Listener):
+    """Says why there is a wait, and shortens it by pausing the garbage collector."""
+
+    _depth, _paused = 0, False  # Numba compiles on one thread at a time
+
     def on_start(self, compilation: Any) -> None:
+        self._depth += 1
         if compilation.data["dispatcher"].py_func.__module__.startswith("streamsnip."):
             _say_once("Compiling streamsnip's kernels for this processor. This happens once and takes some seconds.")
+            self._paused |= gc.isenabled()
+            gc.disable()
 
-    def on_end(self, compilation: Any) -> None: ...
+    def on_end(self, compilation: Any) -> None:
+        self._depth -= 1
+        if self._paused and not self._depth:
+            self._paused = False
+            gc.enable()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _WhileCompiling())
 
 
 @cache

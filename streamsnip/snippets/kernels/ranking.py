@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from streamsnip.jit.compiling import step
+from streamsnip.jit.compiling import step, step_by_constants
 from streamsnip.jit.simd import LANES, count_true, first_lane, load, splat, splat_like, swap_lanes, where
 from streamsnip.snippets.kernels.cells import INFINITY
 from streamsnip.snippets.kernels.networks import ascending, merge_least
@@ -66,7 +66,7 @@ def _nearest(rows: np.ndarray, columns: np.ndarray, limit: int, downwards: bool,
     return first_lane((result ^ flip) + shift)
 
 
-@step
+@step_by_constants
 def _with_other_lanes(least: tuple, distance: Any) -> tuple:
     a, b, c, d = least
     return merge_least(
