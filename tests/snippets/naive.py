@@ -16,16 +16,19 @@ def normalised(values, sub_length):
     return windows / np.where(flat, 1, windows.std(axis=1))[:, None], flat
 
 
-def distance_table(a, b, sub_length):
+def distance_table(a, b, sub_length, normalize):
+    if not normalize:
+        columns = sliding_window_view(b, sub_length)
+        return np.array([np.linalg.norm(columns - row, axis=1) for row in sliding_window_view(a, sub_length)])
     (rows, flat_rows), (columns, flat_columns) = normalised(a, sub_length), normalised(b, sub_length)
     table = np.array([np.linalg.norm(columns - row, axis=1) for row in rows])
     table[flat_rows[:, None] != flat_columns] = math.sqrt(2 * sub_length)
     return table
 
 
-def profile(query, values, sub_length):
+def profile(query, values, sub_length, normalize=True):
     """NaN at the positions that touch a missing sample."""
-    table = distance_table(query, values, sub_length)
+    table = distance_table(query, values, sub_length, normalize)
     length, width = len(query), len(table)
     rank = min(math.ceil(0.05 * (2 * length)), 2 * width - 1)
     out = np.full(len(values) - length + 1, np.nan)

@@ -81,6 +81,37 @@ def test_pair_distances_are_near_enough_for_ranking(data, length, scale):
     np.testing.assert_allclose(actual**2 / length, expected**2 / length, rtol=0, atol=1e-3)
 
 
+def assert_near_in_the_signals_unit(actual, expected, unit):
+    np.testing.assert_allclose(actual / unit, expected / unit, rtol=1e-5, atol=1e-5)
+
+
+@given(st.data(), st.integers(5, 150), st.sampled_from([1e-90, 1, 1e90]))
+def test_distances_that_are_not_normalised_match_the_oracle_at_any_scale(data, length, scale):
+    values = naive.bridged(data.draw(troubled_series(length, 5)), length).clip(-1e9, 1e9) * scale
+    sub_length = data.draw(st.integers(3, length))
+    geometry = check_settings(length, sub_length=sub_length, normalize=False).geometry
+    segments = np.nan_to_num(values[: len(values) // length * length].reshape(-1, length))
+    row = data.draw(st.integers(0, len(segments) - 1))
+    expected = naive.profile(segments[row], values, sub_length, normalize=False)
+    if len(positions := np.flatnonzero(~np.isnan(expected))):
+        actual = profiles_at(segments[[row]], values, positions, geometry)[0]
+        assert_near_in_the_signals_unit(actual, expected[positions], scale * max(1, np.ptp(segments[row] / scale) / 10))
+    pairs = pair_distances(segments, np.array([row]), np.arange(len(segments)), geometry, False)[0]
+    expected = np.array([naive.profile(segments[row], each, sub_length, normalize=False)[0] for each in segments])
+    assert_near_in_the_signals_unit(pairs, expected, scale * max(1, np.ptp(segments[row] / scale) / 10))
+
+
+@pytest.mark.parametrize(("offset", "artefact"), [(0, 1), (1e8, 1), (0, 1e6), (0, 1e30)])
+def test_without_normalising_an_offset_or_an_artefact_costs_no_precision_and_a_repeat_is_at_zero(offset, artefact):
+    values = wave()
+    values[520:560] *= artefact
+    values += offset
+    geometry = check_settings(500, normalize=False).geometry
+    actual = profiles_at(values[np.newaxis, 1000:1500], values, np.arange(1501), geometry)[0]
+    assert_near_in_the_signals_unit(actual, naive.profile(values[1000:1500], values, 250, normalize=False), 1)
+    assert actual[1000] == 0 or offset
+
+
 def test_mpdist_of_flat_and_shaped_stretches():
     flat, shaped = np.full(100, 3.0), wave(100)
     assert mpdist(flat, flat * 2) == 0

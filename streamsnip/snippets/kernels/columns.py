@@ -36,17 +36,17 @@ def next_columns(query: Query, terms: np.ndarray, column: int, run: int, sweep: 
         _four_columns(query, terms, column, run, sweep, kept, at)
         return 4
     if terms[SCALE, column] == 0:
-        _flat_column(query, sweep, kept, at)
+        _flat_column(query, column_at(terms, column, sweep.covariances, sweep.level_weight), sweep, kept, at)
     else:
         _one_column(query, terms, column, run, sweep, kept, at)
     return 1
 
 
 @step
-def _flat_column(query: Query, sweep: Sweep, kept: Any, at: int) -> None:
+def _flat_column(query: Query, own: tuple, sweep: Sweep, kept: Any, at: int) -> None:
     least = splat(INFINITY)
     for slot in range(0, len(sweep.covariances), LANES):
-        squares = squares_to_flat(_row_at(query.striped, slot))
+        squares = squares_to_flat(_row_at(query.striped, slot), own)
         least = minimum(least, squares)
         _put((squares,), sweep, slot, kept, at)
     sweep.newest_minima[0] = lowest(least)
@@ -57,7 +57,7 @@ def _one_column(query: Query, terms: np.ndarray, column: int, run: int, sweep: S
     covariances, size = sweep.covariances, len(sweep.covariances)
     for anchor in range(1, query.anchors[0]):
         covariances[sweep.slots[query.anchors[1 + anchor] - 1]] = sweep.anchor_dots[anchor, column - run]
-    own, least = column_at(terms, column, covariances), splat(INFINITY)
+    own, least = column_at(terms, column, covariances, sweep.level_weight), splat(INFINITY)
     above = shift_in(load(covariances, size - LANES), sweep.anchor_dots[0, column - run])
     for slot in range(0, size, LANES):
         row = _row_at(query.striped, slot)
@@ -73,8 +73,9 @@ def _one_column(query: Query, terms: np.ndarray, column: int, run: int, sweep: S
 def _four_columns(query: Query, terms: np.ndarray, column: int, run: int, sweep: Sweep, kept: Any, at: int) -> None:
     """The same sums as `_one_column` four times, with a quarter of the loads and stores."""
     old, size, tops = sweep.covariances, len(sweep.covariances), sweep.anchor_dots[0, column - run :]
-    first, second = column_at(terms, column, old), column_at(terms, column + 1, old)
-    third, fourth = column_at(terms, column + 2, old), column_at(terms, column + 3, old)
+    weight = sweep.level_weight
+    first, second = column_at(terms, column, old, weight), column_at(terms, column + 1, old, weight)
+    third, fourth = column_at(terms, column + 2, old, weight), column_at(terms, column + 3, old, weight)
     # A column's first vector follows from the last of the column before, so those corners are worked out ahead.
     last, one_up, two_up = (
         _row_at(query.striped, size - LANES),

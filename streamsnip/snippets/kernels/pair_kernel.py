@@ -1,9 +1,14 @@
-"""MPdist between whole segments, in float32: twice as fast, and precise enough to rank candidates."""
+"""MPdist between whole segments, in float32: twice as fast, and precise enough to rank candidates.
+
+A distance that is not normalised needs float64, since two segments can differ in level and size by any factor.
+"""
+
+from typing import Any
 
 import numpy as np
 
 from streamsnip.jit.compiling import lean_kernel, step
-from streamsnip.snippets.kernels.cells import reset, to_distance
+from streamsnip.snippets.kernels.cells import distance_type, from_leading_bits, reset, to_distance
 from streamsnip.snippets.kernels.columns import next_columns
 from streamsnip.snippets.kernels.ranking import value_at_rank
 from streamsnip.snippets.kernels.subwindows import RUN, TERMS, describe
@@ -15,15 +20,16 @@ def pair_distances(
     segments: np.ndarray, rows: np.ndarray, columns: np.ndarray, geometry: Geometry, earlier_only: bool
 ) -> np.ndarray:
     """`segments[rows]` against `segments[columns]`. With `earlier_only`, 0 where the column is not earlier."""
-    out = np.zeros((len(rows), len(columns)), np.float32)
+    dtype = distance_type(geometry)
+    out = np.zeros((len(rows), len(columns)), dtype)
     _fill_pairs(
         segments,
         rows,
         columns,
         earlier_only,
         geometry,
-        new_queries(len(rows), geometry, np.float32),
-        new_sweep(geometry, np.float32),
+        new_queries(len(rows), geometry, dtype),
+        new_sweep(geometry, dtype),
         np.empty((len(rows) + 1, geometry.length)),
         np.empty((TERMS, geometry.width)),
         out,
@@ -45,11 +51,11 @@ def _fill_pairs(
     out: np.ndarray,
 ) -> None:
     for row in range(len(rows)):
-        _rescale(segments[rows[row]], scaled[row])
+        _rescale(segments[rows[row]], scaled[row], sweep.level_weight)
         prepare_query(scaled[row], geometry, sweep, query_at(queries, row))
-    samples, square = scaled[len(rows)], 0
+    samples, bits = scaled[len(rows)], 0
     for other in range(len(columns)):
-        _rescale(segments[columns[other]], samples)
+        _rescale(segments[columns[other]], samples, sweep.level_weight)
         describe(samples, geometry.width, geometry, sweep.precision, terms)
         for row in range(len(rows)):
             if earlier_only and columns[other] >= rows[row]:
@@ -64,15 +70,23 @@ def _fill_pairs(
                 for index in range(next_columns(query, terms, column, run, sweep, None, 0)):
                     sweep.column_minima[column] = sweep.newest_minima[index]
                     column += 1
-            square = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, square)
-            out[row, other] = to_distance(np.int32(square).view(np.float32), geometry.sub_length)
+            bits = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, bits)
+            square = _from_bits(bits, sweep.level_weight)
+            out[row, other] = to_distance(square, geometry.sub_length, sweep.level_weight)
 
 
 @step
-def _rescale(segment: np.ndarray, out: np.ndarray) -> None:
-    """Into ±1, so that any unit fits float32."""
-    reach = 1e-300
+def _from_bits(bits: int, level_weight: tuple) -> float:
+    return np.int32(bits).view(np.float32) if len(level_weight) == 0 else from_leading_bits(bits)
+
+
+@step
+def _rescale(segment: np.ndarray, out: np.ndarray, level_weight: tuple) -> None:
+    """Into ±1 if the distance is normalised, so that any unit fits float32."""
+    base, reach = 0.0, 1.0
+    if len(level_weight) == 0:
+        base, reach = segment[0], 1e-300
+        for index in range(len(segment)):
+            reach = max(reach, abs(segment[index] - base))
     for index in range(len(segment)):
-        reach = max(reach, abs(segment[index] - segment[0]))
-    for index in range(len(segment)):
-        out[index] = (segment[index] - segment[0]) / reach
+        out[index] = (segment[index] - base) / reach

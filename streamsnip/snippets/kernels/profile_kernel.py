@@ -6,7 +6,7 @@ import numpy as np
 
 from streamsnip.jit.compiling import lean_kernel
 from streamsnip.jit.simd import LANES
-from streamsnip.snippets.kernels.cells import from_leading_bits, reset, to_distance
+from streamsnip.snippets.kernels.cells import distance_type, from_leading_bits, reset, to_distance
 from streamsnip.snippets.kernels.column_queue import (
     GROUP,
     ColumnQueue,
@@ -38,8 +38,8 @@ def profiles_at(queries: np.ndarray, series: np.ndarray, positions: np.ndarray, 
     first = positions[0] - positions[0] % geometry.length
     samples, positions = series[first : positions[-1] + geometry.length], positions - first
     terms = np.empty((TERMS, positions[-1] + geometry.width))
-    out, left = np.empty((len(queries), len(positions)), np.float32), np.ones(len(queries), np.bool_)
-    if geometry.rank < SORTED_AT_ONCE and len(queries) >= LANES // 2:
+    out, left = np.empty((len(queries), len(positions)), distance_type(geometry)), np.ones(len(queries), np.bool_)
+    if geometry.normalize and geometry.rank < SORTED_AT_ONCE and len(queries) >= LANES // 2:
         left = short_profiles(queries, samples, positions, geometry, terms, out)
     if left.any():
         room, sweep = new_queries(1, geometry, np.float64), new_sweep(geometry, np.float64)
@@ -91,7 +91,8 @@ def _fill_profiles(
                     if stale:
                         row_minima(queue, newest, member, running + member + 1 < width, sweep.row_minima)
                         square = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, square)
-                        distance, stale = to_distance(from_leading_bits(square), geometry.sub_length), False
+                        distance = to_distance(from_leading_bits(square), geometry.sub_length, sweep.level_weight)
+                        stale = False
                     profile[np.uint64(wanted)] = distance
                     wanted += 1
             close_group(queue, newest)

@@ -135,7 +135,7 @@ def _fill_short_profiles(
             profile = out[first + lane]
             for index in range(len(profile)):
                 square = from_leading_bits(np.float32(profile[index]).view(np.int32))
-                profile[index] = to_distance(square, geometry.sub_length)
+                profile[index] = to_distance(square, geometry.sub_length, ())
 
 
 @step
@@ -176,13 +176,13 @@ def _dots(
 @step
 def _next_column(terms: np.ndarray, column: int, run: int, room: _Room, at: int) -> Any:
     """Its minima. The squares go into the block at `at`, and bring the row minima up to date."""
-    own, flat, least = column_at(terms, column, room.rows), terms[SCALE, column] == 0, splat(INFINITY)
+    own, flat, least = column_at(terms, column, room.rows, ()), terms[SCALE, column] == 0, splat(INFINITY)
     above = load(room.tops, (column - run) * LANES * (not flat))
     for slot in range(0, len(room.row_minima), LANES):
         row = (*load_many(room.rows, _STRIPES * slot, own), splat_like(1, room.rows))
         covariance, above = down(above, row, own), load(room.covariances, slot)
         store(room.covariances, slot, covariance)
-        squares = squares_to_flat(row) if flat else squares_of(covariance, row, own)
+        squares = squares_to_flat(row, own) if flat else squares_of(covariance, row, own)
         store(room.block, at + slot, squares)
         running = minimum(load(room.row_minima, slot), squares)
         store(room.row_minima, slot, running)

@@ -24,7 +24,8 @@ BEND = 1
 SCALE = 2  # 1 / norm; 0 for a flat sub-window and NaN for one with a missing sample
 RUN = 3  # at the start of a run, how many sub-windows it has; else 0
 CENTRE = 4  # at the start of a run, the mean of that sub-window less its first sample
-TERMS = 5
+LEVEL = 5  # the mean
+TERMS = 6
 
 TEMPLATE_MARGIN = 3 * LANES  # zeros on both sides of a template
 DOTS_AT_ONCE = 8 * LANES
@@ -77,6 +78,7 @@ def describe(samples: np.ndarray, count: int, geometry: Geometry, precision: Pre
                 run, spread = -1, 0.0
             else:
                 terms[RUN, run] += 1
+        terms[LEVEL, index] = base + (centre + mean) if run >= 0 else newest
         terms[RISE, index], terms[BEND, index], terms[SCALE, index] = rise, bend, spread
     scales = terms[SCALE]
     for index in range(count):  # a loop of its own, so that the roots are vectorised

@@ -13,10 +13,12 @@ from streamsnip.jit.simd import (
     LANES,
     aligned,
 )
-from streamsnip.snippets.kernels.cells import INFINITY, ONE
+from streamsnip.snippets.kernels.cells import BASE, INFINITY, last_terms
 from streamsnip.snippets.kernels.subwindows import (
+    BEND,
     DOTS_AT_ONCE,
     PRECISIONS,
+    RISE,
     RUN,
     TEMPLATE_MARGIN,
     TERMS,
@@ -35,7 +37,7 @@ class Query(NamedTuple):
 
     terms: np.ndarray
     striped: np.ndarray
-    """RISE, BEND, SCALE and ONE, a vector of each in turn. In spare lanes ONE is infinite."""
+    """The rows' four terms, a vector of each in turn. In spare lanes BASE is infinite."""
     anchors: np.ndarray
     """How many rows follow from no row above (the first, and the starts of runs), then those rows."""
 
@@ -44,6 +46,7 @@ class Sweep(NamedTuple):
     """One thread's working memory. Its precision sets that of the recurrence."""
 
     precision: Precision
+    level_weight: tuple[float, ...]
     slots: np.ndarray
     """Where each row is in a striped column."""
     covariances: np.ndarray
@@ -62,7 +65,7 @@ def column_size(geometry: Geometry) -> int:
 
 def new_queries(count: int, geometry: Geometry, dtype: Any) -> Query:
     striped = aligned((count, column_size(geometry) // LANES, STRIPES, LANES), dtype)
-    striped[:, :, ONE] = np.inf
+    striped[:, :, BASE] = np.inf
     terms = np.empty((count, TERMS, geometry.width))
     return Query(terms, striped.reshape(count, -1), np.empty((count, geometry.width + 1), np.int64))
 
@@ -73,6 +76,7 @@ def new_sweep(geometry: Geometry, dtype: Any) -> Sweep:
     longest_run = geometry.length + DOTS_AT_ONCE
     return Sweep(
         precision=PRECISIONS[dtype],
+        level_weight=() if geometry.normalize else (geometry.sub_length**0.5,),
         slots=vector * LANES + lane,
         covariances=aligned((size,), dtype),
         row_minima=aligned((size,), np.int32, INFINITY),
@@ -96,9 +100,9 @@ def prepare_query(samples: np.ndarray, geometry: Geometry, sweep: Sweep, query: 
     anchors = 0
     for row in range(geometry.width):
         lane = sweep.slots[row] % LANES
+        own = (query.terms[RISE, row], query.terms[BEND, row], *last_terms(query.terms, row, sweep.level_weight))
         for term in range(STRIPES):
-            at = STRIPES * (sweep.slots[row] - lane) + term * LANES + lane
-            query.striped[at] = 1 if term == ONE else query.terms[term, row]
+            query.striped[STRIPES * (sweep.slots[row] - lane) + term * LANES + lane] = own[term]
         if row == 0 or query.terms[RUN, row]:
             anchors += 1
             query.anchors[anchors] = row

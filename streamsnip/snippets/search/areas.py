@@ -19,12 +19,14 @@ def lower_envelope(profiles: Iterable[np.ndarray]) -> np.ndarray | None:
 def area(profile: np.ndarray, floor: np.ndarray | None = None, weights: np.ndarray | None = None) -> float:
     if weights is not None:
         return area((profile if floor is None else np.minimum(profile, floor)) * weights)
+    if profile.dtype == np.float64:  # not normalised, so of any size
+        return float((profile if floor is None else np.minimum(profile, floor)).sum())
     return _sum_of_lesser(profile, profile if floor is None else floor)
 
 
 @kernel
 def _sum_of_lesser(first: np.ndarray, second: np.ndarray) -> float:
-    # In fixed point, where the order of a sum cannot change it. No distance reaches 512.
+    # In fixed point, where the order of a sum cannot change it. No normalised distance reaches 512.
     total: Any = 0
     for index in range(len(first)):
         total += np.int32(min(first[index], second[index]) * _FIXED_POINT)
