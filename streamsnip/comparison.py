@@ -10,6 +10,7 @@ import numpy as np
 
 from streamsnip.basics.lazy_views import view
 from streamsnip.errors import InputError
+from streamsnip.snippets.inputs.frames import columns_of
 from streamsnip.snippets.patterns.likeness import unlikeness
 from streamsnip.snippets.results import Pattern, Summary
 
@@ -139,25 +140,8 @@ def check_count(recordings: int) -> None:
 
 
 def _named(recordings: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
-    if hasattr(recordings, "get_columns"):
-        return _polars_columns(recordings.get_columns())
-    if hasattr(recordings, "columns") or isinstance(recordings, Mapping):
-        return {str(name): values for name, values in recordings.items()}  # type: ignore[union-attr]
-    return {str(place): values for place, values in enumerate(recordings, 1)}
-
-
-def _polars_columns(columns: list[Any]) -> dict[str, Any]:
-    """Polars has no index, so the first column of times stands for one."""
-    signals = {column.name: column.to_numpy() for column in columns if not column.dtype.is_temporal()}
-    times = next((column for column in columns if column.dtype.is_temporal()), None)
-    if times is None:
-        return signals
-    import pandas as pd
-
-    index: Any = pd.Index(times.to_numpy())
-    if zone := getattr(times.dtype, "time_zone", None):
-        index = index.tz_localize("UTC").tz_convert(zone)
-    return {name: pd.Series(values, index) for name, values in signals.items()}
+    named = columns_of(recordings)
+    return {str(place): values for place, values in enumerate(recordings, 1)} if named is None else named
 
 
 def _rates(rate: Any, names: list[str]) -> dict[str, float | None]:
@@ -171,6 +155,8 @@ def _rates(rate: Any, names: list[str]) -> dict[str, float | None]:
 
 def _check_comparable(summaries: Mapping[str, Summary]) -> None:
     for name, summary in summaries.items():
+        if summary.channels:
+            raise InputError(f"recording {name!r} has several channels, and recordings are compared by one")
         if not summary.patterns:
             raise InputError(f"recording {name!r} has no {summary.length:,} samples in a row to take an example from")
     _check_durations({name: each.length / each.rate for name, each in summaries.items() if each.rate}, summaries)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from datetime import timedelta
 from numbers import Integral
-from statistics import median_low
 from typing import Any
 
 from streamsnip.snippets.inputs.channels import Rates, Timeline, read_channels
@@ -91,8 +90,8 @@ def _slowed(length: Any, step: float) -> Any:
 
 
 def _auto_length(timeline: Timeline) -> int:
-    """The middle one of the lengths that the fast channels with data would get alone."""
+    """The longest that a fast channel with data would get alone. In less, the phases of its cycle become patterns."""
     fast = {name: timeline.channels[name].present for name, step in timeline.steps.items() if step <= _FAST_ENOUGH}
     voters = [name for name, present in fast.items() if present >= max(fast.values()) / 2]
     lengths = [round(choose_length(timeline.channels[name].samples) * timeline.steps[name]) for name in voters]
-    return min(median_low(lengths), MAX_LENGTH)
+    return min(max(lengths), MAX_LENGTH)

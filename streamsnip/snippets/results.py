@@ -1,7 +1,7 @@
 """What Snippet-Finder returns. Indices count native samples, and ranges are half-open."""
 
 from dataclasses import dataclass, field, is_dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +11,7 @@ import numpy as np
 from streamsnip.basics.lazy_views import view
 
 Span = tuple[int, int]
+Time = datetime | timedelta
 Aspect = Literal["shape", "level", "range"]
 ASPECTS: tuple[Aspect, ...] = ("shape", "level", "range")
 State = Literal["changed", "unchanged"]
@@ -20,7 +21,7 @@ class _WithValues:
     """A result that holds samples, which `==` on its fields could not compare."""
 
     def to_dict(self) -> dict[str, Any]:
-        return _plain_fields(self)
+        return plain_fields(self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self.to_dict() == other.to_dict()
@@ -79,9 +80,9 @@ class Pattern(_WithValues):
     """How far in shape its stretches usually are from the example: 0 is identical and 1 is unrelated."""
     snippet: int | None = None
     """The snippet that is its example, if one is."""
-    time: datetime | None = None
+    time: Time | None = None
     """When the example starts, if the input had a time index."""
-    span_times: list[tuple[datetime, datetime]] | None = None
+    span_times: list[tuple[Time, Time]] | None = None
     channels: dict[str, PatternLook] = field(default_factory=dict)
     """Each of several. The pattern's own values, level, range, flat and spread are those of the first here."""
 
@@ -107,7 +108,7 @@ class Snippet(_WithValues):
     flat: bool
     variation_of: int | None = None
     """The earliest snippet of the same pattern, if that is another."""
-    time: datetime | None = None
+    time: Time | None = None
     """When it starts, if the input had a time index."""
     channels: dict[str, Look] = field(default_factory=dict)
 
@@ -119,8 +120,8 @@ class Regime:
     snippet: int
     start: int
     stop: int
-    start_time: datetime | None = None
-    stop_time: datetime | None = None
+    start_time: Time | None = None
+    stop_time: Time | None = None
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ class Latest(_WithValues):
     """
     usual: int | None = None
     """The pattern that the verdict compared with."""
-    since_time: datetime | None = None
+    since_time: Time | None = None
     channels: dict[str, Look] = field(default_factory=dict)
 
 
@@ -192,7 +193,7 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them. Times and channels appear only where the input had them."""
-        return _plain_fields(self)
+        return plain_fields(self)
 
     def save(self, path: str | Path) -> None:
         """Write it as JSON, for `load_summary`."""
@@ -228,7 +229,7 @@ def _reuse(module: str) -> Any:
     return import_module(f"streamsnip.snippets.reuse.{module}")
 
 
-def _plain_fields(item: object) -> dict[str, Any]:
+def plain_fields(item: object) -> dict[str, Any]:
     unused = {name for name, value in vars(item).items() if ("time" in name or name == "channels") and not _has(value)}
     return {name: _plain(value) for name, value in vars(item).items() if name not in unused}
 
@@ -245,5 +246,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _plain(each) for name, each in value.items()}
     if is_dataclass(value):
-        return _plain_fields(value)
+        return plain_fields(value)
     return value.isoformat() if hasattr(value, "isoformat") else value

@@ -1,7 +1,8 @@
 """A summary or a stream's history as one self-contained page, and a summary as a notebook's cell."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from streamsnip.views.common.pages import render, render_drawn, write_page
 from streamsnip.views.common.traces import example_axes, longest_spans, svg_path
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Part
-from streamsnip.views.summary.from_summary import account_of, snippet_parts
+from streamsnip.views.summary.from_summary import account_of
 from streamsnip.views.summary.page.contents import SCRIPTS, account_data
 from streamsnip.views.summary.page.packing import MOST_GAPS, packed_signal
 from streamsnip.views.summary.text import ending, extent, facts, headline
@@ -51,7 +52,7 @@ def section_of(account: Account) -> dict[str, Any]:
         "ends": f"From {account.timing.place(account.start)} to {account.timing.place(account.stop)}"
         + (f" ({zone})" if zone else ""),
         "headline": headline(account),
-        "rows": _rows(account.parts),
+        "rows": _rows(account, attrgetter("parts")),
         "gaps": sorted(longest_spans(account.gaps, _GAPS_IN_TABLE)),
         "gap_time": account.timing.duration(sum(stop - start for start, stop in account.gaps)),
         "most_gaps": MOST_GAPS,
@@ -68,14 +69,19 @@ def _summary_section(summary: Summary, values: Any, info: SignalInfo) -> dict[st
         "facts": facts(summary, account.timing),
         "headline": f"{headline(account)} {ending(summary, account)}",
         "summary": summary,
-        "snippets": _rows(snippet_parts(summary)),
+        "snippets": _rows(account, attrgetter("snippets")),
     }
 
 
-def _rows(parts: Sequence[Part]) -> list[dict[str, Any]]:
+def _rows(account: Account, parts_of: Callable[[Account], Sequence[Part]]) -> list[dict[str, Any]]:
+    """A row for each part. Those of several channels are in its `channels`."""
+    parts, channels = parts_of(account), [_rows(each, parts_of) for each in account.channels]
     patterns = [part.pattern for part in parts if part.pattern]
     axes = example_axes([each.example.values for each in patterns], [each.flat for each in patterns])
-    rows: list[dict[str, Any]] = [{"part": part} for part in parts]
+    rows: list[dict[str, Any]] = [
+        {"account": account, "part": part, "channels": [own[index] for own in channels if part.pattern]}
+        for index, part in enumerate(parts)
+    ]
     for row, pattern, axis in zip(rows, patterns, axes, strict=False):
         row.update(path=svg_path(pattern.example.values, axis, columns=200), own_scale=axis != axes[0])
     return rows
@@ -83,8 +89,10 @@ def _rows(parts: Sequence[Part]) -> list[dict[str, Any]]:
 
 def _write(path: str | Path, title: str, sections: list[dict[str, Any]]) -> None:
     data = [account_data(each["account"], [row["part"] for row in each["snippets"]]) for each in sections]
-    budget = (DATA_BUDGET - len(json.dumps(data))) // max(1, len(sections))
+    budget = (DATA_BUDGET - len(json.dumps(data))) // max(1, sum(len(each["account"].traces) for each in sections))
     for section, entry in zip(sections, data, strict=True):
-        if section["account"].values is not None and len(section["account"].values):
-            entry["signal"], section["left_out"] = packed_signal(section["account"], budget)
+        for trace, own in zip(section["account"].traces, entry["channels"] or [entry], strict=True):
+            if trace.values is not None and len(trace.values):
+                own["signal"], left_out = packed_signal(trace, budget)
+                section["left_out"] = section["left_out"] or left_out
     write_page(path, render_drawn("summary_page.html", SCRIPTS, data, title=title, sections=sections))

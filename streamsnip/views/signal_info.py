@@ -1,6 +1,7 @@
 """What a view knows about a signal besides its summary."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
 
@@ -14,6 +15,8 @@ class SignalInfo:
     """That sample's index in the whole recording, where only a span of it was summarised."""
     whole_length: int | None = None
     """The samples in the whole recording, by which a view can say that it shows a part."""
+    units: Mapping[str, str | None] = field(default_factory=dict)
+    """Of several channels, by name. The fields above then count the samples of the summary's lead."""
 
 
 UNNAMED = SignalInfo()

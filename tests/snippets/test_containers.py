@@ -48,6 +48,7 @@ def test_a_polars_null_is_missing():
 def test_times_are_kept(values):
     summary = find_snippets(values, "4s", 2)
     assert summary == find_snippets(pd.Series(BASE, TIMES), "4s", 2)
+    assert summary.plot(values).axes
 
 
 def test_months_are_rows_with_times():

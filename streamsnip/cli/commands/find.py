@@ -9,7 +9,7 @@ import click
 from streamsnip.basics.letters import letters
 from streamsnip.cli.options.outputs import OutputFile
 from streamsnip.cli.options.recording import Reading, recording_options
-from streamsnip.cli.options.snippets import SnippetOptions, signal_info, snippet_options
+from streamsnip.cli.options.snippets import SnippetOptions, recorded, signal_info, snippet_options
 
 if TYPE_CHECKING:
     from streamsnip.snippets.results import Summary
@@ -36,43 +36,47 @@ def command(
     """Find the patterns and snippets of one recording.
 
     FILE is WFDB, EDF, BDF, CSV, TSV, plain numbers, Excel, Parquet, NumPy, MATLAB, HDF5, JSON Lines of chunks, or - for
-    standard input.
+    standard input. Several --channel options give joint patterns, at any mix of rates.
 
     \b
       streamsnip find mitdb/207 --channel MLII --length 4s -k 4
+      streamsnip find icu/v564s -c II -c ABP --length 4s
       streamsnip find pressure.csv --from 10m --to 70m --report pressure.html
     """
     from streamsnip.views.summary.text import summary_text
 
-    signal = reading.signal(file)
-    summary = options.summarise(signal)
-    info = signal_info(signal)
+    signals = reading.signals(file)
+    summary = options.summarise(*signals)
+    signal = next((each for each in signals if each.channel.name == summary.lead), signals[0])
+    info, fields = signal_info(signal, signals), _as_json(summary, signal, signals)
     if options.length == "auto":
         click.echo(f"Picked a length of {summary.length:,} samples; set another with --length.", err=True)
     if as_json and summary.length > len(signal.values):  # the text says so itself
         click.echo(f"A snippet of {summary.length:,} samples is longer than the {len(signal.values):,} read.", err=True)
-    click.echo(json.dumps(_as_json(summary, signal), allow_nan=False) if as_json else summary_text(summary, info))
+    click.echo(json.dumps(fields, allow_nan=False) if as_json else summary_text(summary, info))
 
     if report:
         from streamsnip.views.report import write_report
 
-        write_report(report, summary, signal.values, info)
+        write_report(report, summary, recorded(signals), info)
     if plot:
         from streamsnip.views.common.figures import save_figure
 
-        save_figure(summary.plot(signal.values, info=info), plot)
+        save_figure(summary.plot(recorded(signals), info=info), plot)
     if icon:
         from streamsnip.views.summary.icon import write_icon
 
         write_icon(icon, summary)
 
 
-def _as_json(summary: "Summary", signal: "Signal") -> dict[str, Any]:
+def _as_json(summary: "Summary", signal: "Signal", among: list["Signal"]) -> dict[str, Any]:
     """The summary's fields, whose indices count from `offset`, and what the recording says about the signal."""
     channel = signal.channel
     fields = summary.to_dict()
     for place, pattern in enumerate(fields["patterns"]):
         pattern["name"] = letters(place)
+        if summary.channels:
+            pattern["set_apart_by"] = summary.patterns[place].set_apart_by
     if channel.time_of(0):
 
         def time_of(sample: int) -> str | None:
@@ -85,5 +89,7 @@ def _as_json(summary: "Summary", signal: "Signal") -> dict[str, Any]:
             pattern["span_times"] = [[time_of(start), time_of(stop)] for start, stop in pattern["spans"]]
         if fields["latest"]:
             fields["latest"]["since_time"] = time_of(fields["latest"]["since"])
+    if summary.channels:
+        fields["units"] = {each.channel.name: each.channel.unit for each in among}
     leading = {name: fields[name] for name in ("patterns", "other", "other_spans", "skipped", "missing")}
     return {**leading, **fields, "channel": channel.name, "unit": channel.unit, "offset": signal.offset}

@@ -1,7 +1,8 @@
 """The options of every command that finds snippets in a recording."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +12,7 @@ from streamsnip.cli.options.groups import Command, option_group
 from streamsnip.errors import InputError
 
 if TYPE_CHECKING:
+    from streamsnip.snippets.inputs.channels import Recorded
     from streamsnip.snippets.results import Summary
     from streamsnip.views.signal_info import SignalInfo
     from streamsnip_connectors.recordings import Signal
@@ -52,27 +54,44 @@ class SnippetOptions:
                 )
 
     def arguments(self, *signals: "Signal") -> dict[str, Any]:
-        """As `find_snippets` takes them. Without a rate, nothing says that a signal is fast enough to decimate."""
+        """As `find_snippets` takes them."""
         for signal in signals:
             self._check_rate(signal)
-        arguments = asdict(self)
-        if self.decimation == "auto" and not all(signal.channel.rate for signal in signals):
-            arguments["decimation"] = 1
-        return arguments
+        return asdict(self)
 
-    def summarise(self, signal: "Signal") -> "Summary":
-        """The summary of `signal`, with a progress bar on a terminal if that takes a while."""
+    def summarise(self, *signals: "Signal") -> "Summary":
+        """The summary of `signals` together, with a progress bar on a terminal if that takes a while."""
         from streamsnip.cli.options.progress import progress_bar
         from streamsnip.snippets.batch import find_snippets
 
         with progress_bar("Finding patterns") as progress:
-            return find_snippets(signal.values, rate=signal.channel.rate, progress=progress, **self.arguments(signal))
+            return find_snippets(recorded(signals), progress=progress, **self.arguments(*signals))
 
 
-def signal_info(signal: "Signal") -> "SignalInfo":
+def recorded(signals: Sequence["Signal"]) -> dict[str, "Recorded"]:
+    """One recording's signals as the `values` of `find_snippets`, each with its rate and its start."""
+    from streamsnip.snippets.inputs.channels import Recorded
+    from streamsnip.snippets.inputs.samples import as_samples
+    from streamsnip_connectors.recordings.recording import delays_of
+
+    channels = {}
+    for signal, delay in zip(signals, delays_of([each.channel for each in signals]), strict=True):
+        name, rate = signal.channel.name, signal.channel.rate
+        if name in channels:
+            raise InputError(f"two of the chosen channels are both named {name!r}")
+        channels[name] = Recorded(as_samples(signal.values), rate, delay + (signal.offset / rate if rate else 0))
+    return channels
+
+
+def signal_info(signal: "Signal", among: Sequence["Signal"] = ()) -> "SignalInfo":
+    """Where `signal` is the lead `among` several, it has the units of them all."""
     from streamsnip.views.signal_info import SignalInfo
 
-    return SignalInfo(signal.title, signal.channel.unit, signal.start, signal.offset, signal.channel.length)
+    info = SignalInfo(signal.title, signal.channel.unit, signal.start, signal.offset, signal.channel.length)
+    if len(among) < 2:
+        return info
+    units = {each.channel.name: each.channel.unit for each in among}
+    return replace(info, name=Path(signal.recording).name, unit=None, units=units)
 
 
 snippet_options: Callable[[Command], Callable[..., Any]] = option_group(

@@ -11,11 +11,11 @@ import numpy as np
 from streamsnip.errors import InputError
 from streamsnip.snippets.inputs.frames import channels_of, times_of
 from streamsnip.snippets.inputs.samples import as_samples
-from streamsnip.snippets.inputs.series import FEWEST_FOR_A_SHAPE
 from streamsnip.snippets.inputs.time_index import TimeIndex, time_index_of
 from streamsnip.snippets.settings import checked_rate
 
 MOST_CHANNELS = 256
+FEWEST_FOR_A_SHAPE = 8  # samples in a snippet, for a channel beside a faster one
 _MOST_MADE_SAMPLES = 200_000_000  # by resampling and padding, over all channels
 _ROUNDING = 1e-6  # of a sample
 _FEWEST_TO_BE_A_CLOCK = 20

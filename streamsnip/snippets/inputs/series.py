@@ -7,11 +7,10 @@ from typing import TypeVar
 import numpy as np
 
 from streamsnip.jit.compiling import kernel
+from streamsnip.snippets.inputs.channels import FEWEST_FOR_A_SHAPE
 from streamsnip.snippets.settings import SearchSettings
 
 Item = TypeVar("Item")
-
-FEWEST_FOR_A_SHAPE = 8  # samples in a snippet, for a channel beside a faster one
 
 
 class Series:
@@ -76,6 +75,15 @@ class Series:
     def absent(self) -> np.ndarray:
         """Whether each native sample is missing, in every channel."""
         return np.isnan(self.native)
+
+    def skipped(self) -> float:
+        """The share of the native samples that are present, but in no span."""
+        if self.spans.tolist() == [[0, len(self.values)]] or not len(self.native):
+            return 0.0
+        left_out = ~self.absent()
+        for start, stop in self.in_native(self.spans, 0).tolist():
+            left_out[start:stop] = False
+        return float(left_out.mean())
 
     def excerpt(self, start: int) -> np.ndarray:
         """A snippet's length of samples as they were recorded, from the native one at `start`."""

@@ -45,8 +45,7 @@ class Account:
             self._painting = paint(self._fit)
             self._spans = spans_by_owner(series, stretches[0], self._painting.owners, start)
         held = {owner: sum(stop - start for start, stop in own) for owner, own in self._spans.items()}
-        self._analysed = sum(held.values())
-        self._shares = {owner: count / self._analysed for owner, count in held.items()}
+        self._shares = {owner: count / sum(held.values()) for owner, count in held.items()}
         self._order = sorted(held.keys() - {OTHER}, key=lambda owner: (-held[owner], owner))
 
     @property
@@ -66,16 +65,7 @@ class Account:
             aspects = differences(patterns[1:], patterns[0])
             patterns[1:] = [replace(each, differs_in=own) for each, own in zip(patterns[1:], aspects, strict=True)]
         other, other_spans = self._shares.get(OTHER, 0.0), self._spans.get(OTHER, [])
-        return replace(summary, patterns=patterns, other=other, other_spans=other_spans, skipped=self._skipped())
-
-    def _skipped(self) -> float:
-        series = self._series
-        if self._analysed == len(series.native):
-            return 0.0
-        left_out = ~series.absent()
-        for start, stop in series.in_native(series.spans, 0).tolist():
-            left_out[start:stop] = False
-        return float(left_out.mean())
+        return replace(summary, patterns=patterns, other=other, other_spans=other_spans, skipped=self._series.skipped())
 
     def _stretch_of(self, segment: int) -> int:
         return int(np.searchsorted(self._stretches.cells, segment * CELLS))

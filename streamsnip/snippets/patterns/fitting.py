@@ -62,12 +62,12 @@ class Fit:
 
 
 def fit_of(
-    series: Series, stretches: Sequence[Stretches], runner: Runner, usual_ranges: Sequence[float] | None = None
+    series: Series, stretches: Sequence[Stretches], runner: Runner, usual_ranges: Sequence[float | None] = ()
 ) -> Fit:
     """Brings each channel's `stretches` up to date. The series must have a span."""
     for channel, own in zip(series.channels, stretches, strict=True):
         own.update(channel, runner)
-    return Fit([ChannelFit(own, usual) for own, usual in zip_longest(stretches, usual_ranges or ())])
+    return Fit([ChannelFit(own, usual) for own, usual in zip_longest(stretches, usual_ranges)])
 
 
 def _traits(stretches: Stretches, own: np.ndarray, usual: float | None) -> Traits:

@@ -34,14 +34,19 @@ class Painting(NamedTuple):
 
 
 def paint(fit: Fit) -> Painting:
-    count, alone = len(fit.alone), fit.alone
+    count = len(fit.alone)
     seeds = _least_apart(fit.irregularity.astype(np.float64), _SEEDS, max(1, count // _SEEDS), np.inf)
     rows = dict(zip(seeds, fit.rows(seeds), strict=True))
     first = min(rows, key=lambda seed: at_share(rows[seed], THICK))
     painting = Painting([first], np.zeros(count, np.int64), rows.pop(first))
     _Rounds(fit, painting, rows).run()
-    painting.owners[best_runs(painting.fits, alone + np.float32(_OTHER_MARGIN), DOUBT, BRIEF, NEVER)[1]] = OTHER
+    painting.owners[fit_none(painting.fits, fit.alone)] = OTHER
     return painting
+
+
+def fit_none(fits: np.ndarray, alone: np.ndarray) -> np.ndarray:
+    """Whether each stretch is in a run that fits its owner far worse than it does its own surroundings."""
+    return best_runs(fits, alone + np.float32(_OTHER_MARGIN), DOUBT, BRIEF, NEVER)[1]
 
 
 def depths(within: np.ndarray) -> np.ndarray:

@@ -13,6 +13,8 @@ from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.traces import Span
 from streamsnip.views.common.wording import flatness, listed, number, percents, shares_of_whole
 
+_TOO_SHORT = "present, but in pieces too short to analyse"
+
 
 @dataclass(frozen=True, eq=False)
 class Excerpt:
@@ -79,6 +81,21 @@ class Account:
     """Every sample from `start` to `stop`, where they are known."""
     skipped_and_missing: tuple[float, float] | None = None
     """Their shares of the whole time, where they can be told apart."""
+    snippets: Sequence[Part] = ()
+    """Their shares are of the analysed time."""
+    channel: str = ""
+    channels: Sequence["Account"] = ()
+    """Where the patterns are joint: the same account as each channel shows it, with its name in `channel`."""
+
+    @property
+    def traces(self) -> Sequence["Account"]:
+        """The accounts that have a signal of their own to draw."""
+        return self.channels or [self]
+
+    @property
+    def label(self) -> str:
+        """For the axis of the signal."""
+        return f"{self.channel} ({self.unit})" if self.channel and self.unit else self.channel or self.unit or ""
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -107,7 +124,7 @@ class Account:
             for place, each in enumerate(self.patterns)
         ]
         name, why = (
-            ("Skipped", "present, but in pieces too short to analyse")
+            ("Skipped", "a channel is missing, or the pieces are too short" if self.channels else _TOO_SHORT)
             if self.skipped_and_missing
             else ("Not analysed", "missing, or in pieces too short to analyse")
         )

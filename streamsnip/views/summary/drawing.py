@@ -1,7 +1,7 @@
 """One channel on Matplotlib axes: its signal, the lanes of when each pattern held, and the examples."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib import dates
@@ -49,7 +49,7 @@ def draw_signal(axes: Axes, account: Account) -> None:
     axes.add_collection(LineCollection(runs, colors=shades, linewidths=0.7, joinstyle="round"), autolim=False)
     examples = [pattern.example.values for pattern in account.patterns]
     axes.set_ylim(signal_axis(account.values, examples, [pattern.flat for pattern in account.patterns]))
-    axes.set_ylabel(printable(account.unit or ""), parse_math=False)
+    axes.set_ylabel(printable(account.label), parse_math=False)
     if account.gaps:
         places, filled = _columns_of(account, account.gaps)
         axes.fill_between(
@@ -88,28 +88,62 @@ def lanes_height(lanes: Sequence[Part]) -> float:
 
 def draw_examples(panel: Panel, account: Account, parts: Sequence[Part], kind: str, columns: int = 0) -> None:
     """Side by side on one axis in the signal's units, so that their levels and sizes compare."""
-    shown = [(part, part.pattern) for part in parts if part.pattern]
+    shown = _on_their_axes(parts)
     columns = columns or _columns_for(len(shown))
     cells = panel.add_gridspec(math.ceil(len(shown) / columns), columns)
-    spans = example_axes([each.example.values for _, each in shown], [each.flat for _, each in shown])
-    for place, ((part, pattern), span) in enumerate(zip(shown, spans, strict=True)):
-        axes, example = panel.add_subplot(cells[place]), pattern.example
-        unit, samples_in_unit = account.timing.axis_unit(example.stop - example.start)
-        indices, heights = thinned(example.values, COLUMNS // 2)
-        axes.plot(indices * example.step / samples_in_unit, heights, color=part.colour, linewidth=1)
-        axes.set(xlim=(0, (example.stop - example.start) / samples_in_unit), ylim=span)
-        remark = "; ".join(filter(None, [part.remark, "own scale" if span != spans[0] else ""]))
+    for place, (part, span, remark) in enumerate(shown):
+        axes = panel.add_subplot(cells[place])
+        unit = _draw_example(axes, account, part, span, remark, labelled=not place % columns)
         axes.set_title(f"{kind} {part.name} · {part.percent}", size=10, pad=15)
-        axes.annotate(remark, (0, 1), (0, 4), "axes fraction", "offset points", color=MUTED, size=7.5, in_layout=False)
         axes.set_xlabel(unit if place + columns >= len(shown) else "")
-        axes.set_ylabel("" if place % columns else printable(account.unit or ""))
-        axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
-        axes.grid(axis="y")
 
 
-def examples_height(parts: Sequence[Part], columns: int = 0) -> float:
+def draw_joint_examples(
+    panel: Panel, account: Account, kind: str, parts_of: Callable[[Account], Sequence[Part]]
+) -> None:
+    """A column for each part, and in it a row for each channel, which has one axis in its own unit."""
+    parts = [part for part in parts_of(account) if part.pattern]
+    columns, count = _columns_for(len(parts)), len(account.channels)
+    cells = panel.add_gridspec(count * math.ceil(len(parts) / columns), columns)
+    for row, channel in enumerate(account.channels):
+        for place, (part, span, remark) in enumerate(_on_their_axes(parts_of(channel))):
+            axes = panel.add_subplot(cells[count * (place // columns) + row, place % columns])
+            unit = _draw_example(axes, channel, part, span, remark, labelled=not place % columns)
+            axes.set_title(
+                f"{kind} {part.name} · {part.percent}" if not row else " ", size=10 if not row else 1, pad=15
+            )
+            axes.set_xlabel(unit if row == count - 1 else "")
+            axes.tick_params(labelbottom=row == count - 1)
+
+
+def _on_their_axes(parts: Sequence[Part]) -> list[tuple[Part, Span, str]]:
+    """Each part that has an example, with its axis and what to say of it."""
+    patterns = [part.pattern for part in parts if part.pattern]
+    spans = example_axes([each.example.values for each in patterns], [each.flat for each in patterns])
+    return [
+        (part, span, "; ".join(filter(None, [part.remark, "own scale" if span != spans[0] else ""])))
+        for part, span in zip(parts, spans, strict=False)
+    ]
+
+
+def _draw_example(axes: Axes, account: Account, part: Part, span: Span, remark: str, labelled: bool) -> str:
+    """Returns the unit of time."""
+    assert part.pattern
+    example = part.pattern.example
+    unit, samples_in_unit = account.timing.axis_unit(example.stop - example.start)
+    indices, heights = thinned(example.values, COLUMNS // 2)
+    axes.plot(indices * example.step / samples_in_unit, heights, color=part.colour, linewidth=1)
+    axes.set(xlim=(0, (example.stop - example.start) / samples_in_unit), ylim=span)
+    axes.annotate(remark, (0, 1), (0, 4), "axes fraction", "offset points", color=MUTED, size=7.5, in_layout=False)
+    axes.set_ylabel(printable(account.label) if labelled else "", parse_math=False)
+    axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    axes.grid(axis="y")
+    return unit
+
+
+def examples_height(parts: Sequence[Part], columns: int = 0, channels: int = 1) -> float:
     count = sum(part.pattern is not None for part in parts)
-    return 1.7 * math.ceil(count / (columns or _columns_for(count))) + 0.25
+    return (0.6 + 1.1 * channels) * math.ceil(count / (columns or _columns_for(count))) + 0.25
 
 
 def _columns_for(count: int) -> int:

@@ -1,6 +1,7 @@
 """A summary in words, and for the terminal. `find` prints this, so it imports nothing heavier than NumPy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 from streamsnip.basics.durations import format_duration
 from streamsnip.basics.letters import letters
@@ -10,7 +11,7 @@ from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.wording import counted, flatness, listed, number, printable, text_table
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Part
-from streamsnip.views.summary.from_summary import account_of, snippet_parts
+from streamsnip.views.summary.from_summary import account_of
 
 _BAR_COLUMNS = 72
 _PATTERNS_IN_HEADLINE = 4
@@ -23,17 +24,16 @@ def summary_text(summary: Summary, info: SignalInfo = UNNAMED) -> str:
     if summary.patterns:
         paragraphs += [" ".join(filter(None, [headline(account), ending(summary, account)])), account_text(account)]
     if summary.snippets:
-        snippets = snippet_parts(summary)
         distances = [number(snippet.distance) for snippet in summary.snippets]
-        table = _table(account, snippets, ["snippet", "shape", "nearest", "distance"], distances)
-        paragraphs += [table, timeline(account, snippets)]
+        table = _table(account, attrgetter("snippets"), ["snippet", "shape", "nearest", "distance"], distances)
+        paragraphs += [table, timeline(account, account.snippets)]
     return "\n\n".join(paragraphs)
 
 
 def account_text(account: Account) -> str:
     """The table of the patterns and of what is left, over the bar of when each held."""
     times = [account.time_in(part) for part in account.parts]
-    table = _table(account, account.parts, ["pattern", "example", "share", "time"], times)
+    table = _table(account, attrgetter("parts"), ["pattern", "example", "share", "time"], times)
     return f"{table}\n\n{timeline(account, account.lanes)}"
 
 
@@ -76,6 +76,10 @@ def facts(summary: Summary, timing: Timing) -> str:
     """What was summarised and how, in one line."""
     in_samples = f" ({counted(summary.length, 'sample')})" if summary.rate else ""
     parts = [extent(summary.stop - summary.start, timing), f"examples of {timing.duration(summary.length)}{in_samples}"]
+    if used := [printable(each.name) for each in summary.channels if not each.left_out]:
+        parts.insert(0, f"{listed(used)} together" if len(used) > 1 else f"{used[0]} alone")
+    if not summary.normalize:
+        parts.append("snippets not normalised")
     if summary.decimation > 1:
         parts.append(f"decimated by {summary.decimation}")
     return ", ".join([*parts, f"{summary.search} search"])
@@ -89,14 +93,29 @@ def timeline(account: Account, parts: Sequence[Part]) -> str:
     return f"{bar}\n{first} {last.rjust(len(bar) - len(first) - 1)}"
 
 
-def _table(account: Account, parts: Sequence[Part], headings: list[str], fourth_column: list[str]) -> str:
-    patterns = [part.pattern for part in parts if part.pattern]
-    shapes = iter(example_sparklines([each.example.values for each in patterns], [each.flat for each in patterns]))
+def _table(
+    account: Account, parts_of: Callable[[Account], Sequence[Part]], headings: list[str], fourth_column: list[str]
+) -> str:
+    """A row for each part and, under that, one for each of several channels."""
+    looks = [_looks(each, parts_of(each)) for each in account.traces]
     rows = [[*headings, "taken at", f"level ({account.unit})" if account.unit else "level", "range", ""]]
-    for part, fourth in zip(parts, fourth_column, strict=True):
-        if shown := part.pattern:
-            figures = [account.place(shown.example.start), *map(account.amount, (shown.level, shown.range))]
-            rows.append([marked_name(part.name, part.mark), next(shapes), part.percent, fourth, *figures, part.remark])
-        else:
+    for index, (part, fourth) in enumerate(zip(parts_of(account), fourth_column, strict=True)):
+        if not part.pattern:
             rows.append([part.mark, part.name.lower(), part.percent, fourth, "", "", "", part.remark])
+            continue
+        shape, level, extent, _ = ("",) * 4 if account.channels else looks[0][index]
+        name, place = marked_name(part.name, part.mark), account.place(part.pattern.example.start)
+        rows.append([name, shape, part.percent, fourth, place, level, extent, part.remark])
+        for channel, own in zip(account.channels, looks, strict=False):
+            rows.append([f"  {channel.label}", own[index][0], "", "", "", *own[index][1:]])
     return text_table(rows, "<<>>>>><")
+
+
+def _looks(account: Account, parts: Sequence[Part]) -> list[tuple[str, str, str, str]]:
+    """The shape, level, range and remark of each part that has an example."""
+    patterns = [part.pattern for part in parts if part.pattern]
+    shapes = example_sparklines([each.example.values for each in patterns], [each.flat for each in patterns])
+    return [
+        (shape, account.amount(each.level), account.amount(each.range), part.remark)
+        for shape, each, part in zip(shapes, patterns, parts, strict=False)
+    ]

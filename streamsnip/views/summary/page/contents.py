@@ -18,7 +18,8 @@ def account_data(account: Account, snippets: Sequence[Part] = ()) -> Json:
     examples = [pattern.example.values for pattern in account.patterns]
     flat = [pattern.flat for pattern in account.patterns]
     return {
-        "unit": account.unit,
+        "unit": account.label,
+        "channels": [account_data(each, each.snippets) for each in account.channels],
         "start": account.start,
         "stop": account.stop,
         "length": account.example_length,

@@ -3,7 +3,7 @@
 import { markRow } from "../../common/static/charts.js";
 import { box, html, setText } from "../../common/static/dom.js";
 import { chooseByPointer, moveByPointer } from "./gestures.js";
-import { axisRow, exampleChart, laneRows, longestFirst, overlapping, patternRow, samplesIn, signalRow } from "./timeline.js";
+import { axisRow, exampleChart, hasSignal, laneRows, longestFirst, overlapping, patternRow, samplesIn, signalRows } from "./timeline.js";
 
 const LISTED_ROWS = 8;
 const PRINTED_ROWS = 60;
@@ -45,7 +45,7 @@ export class Explorer {
   /** Opens at the longest stretch of the second pattern, since that is the change that most readers came for. */
   async open() {
     const { account } = this;
-    const signal = account.signal && (await signalRow(account, account.start, account.stop, 3)).element;
+    const signal = hasSignal(account) && (await signalRows(account, account.start, account.stop, 3)).element;
     this.laneElements = laneRows(account, account.lanes);
     this.part("overview").prepend(...[signal, this.eventRow(account.start, account.stop), ...this.laneElements].filter(Boolean));
     this.printRows();
@@ -149,11 +149,11 @@ export class Explorer {
     const { account } = this;
     for (let view; view !== this.view; ) {
       const { from, to } = (view = this.view);
-      const { element, inOutline, empty } = await signalRow(account, from, to, 5);
+      const { element, inOutline, empty } = await signalRows(account, from, to, 5);
       const rows = [this.eventRow(from, to), patternRow(account, from, to), !empty && element, axisRow(account, from, to)];
       if (empty) rows.push(await this.standIns(from, to));
       this.part("close-up").replaceChildren(...rows.filter(Boolean));
-      const caveat = inOutline ? " Where it is shaded, this page holds only the signal’s outline." : account.signal ? "" : " Only examples of the signal were kept.";
+      const caveat = inOutline ? " Where it is shaded, this page holds only the signal’s outline." : hasSignal(account) ? "" : " Only examples of the signal were kept.";
       setText(this.part("showing"), `Showing ${account.lasting(to - from)} from ${account.place(from)}.${caveat}`);
     }
     this.part("close-up").ariaBusy = "false";
@@ -163,8 +163,9 @@ export class Explorer {
   async standIns(from, to) {
     const { account } = this;
     const lanes = [...new Set(overlapping(account.stretches, from, to).map((each) => each.lane))].filter((lane) => lane.example).slice(0, 4);
-    const panel = async (lane) => box("", html("p", "note", {}, `${lane.name}, as it looked at ${account.place(lane.example.start)}`), await exampleChart(account, lane));
-    return box("panels", await Promise.all(lanes.map(panel)));
+    const panel = async (shown, lane, where) => box("", html("p", "note", {}, `${lane.name}, as it looked${where} at ${account.place(lane.example.start)}`), await exampleChart(shown, lane));
+    const panels = (lane) => (account.channels.length ? account.channels.map((each) => panel(each, each.lanes[account.lanes.indexOf(lane)], ` in ${each.unit}`)) : panel(account, lane, ""));
+    return box("panels", await Promise.all(lanes.flatMap(panels)));
   }
 
   tableRow(item, cell) {

@@ -17,7 +17,8 @@ from streamsnip.views.summary.account import Account
 
 BLOCK = 4096
 MOST_GAPS = 10_000
-_OUTLINE_COLUMNS = 100_000
+_OUTLINE_COLUMNS, _FEWEST_COLUMNS = 100_000, 2_000
+_BUDGET_A_COLUMN = 10  # about twice what one takes, for when many channels share a page
 _LEAST_OUTLINE_STEP = 16
 _LEVELS = 4096
 _MOST_LEVELS = 2**29  # so that a difference and its sign fit in 32 bits
@@ -58,7 +59,8 @@ def packed_signal(account: Account, budget: int) -> tuple[Json, str]:
     """The account's values in about `budget` characters, and a sentence on what had to be left out, if anything."""
     values = account.values
     assert values is not None
-    step = max(_LEAST_OUTLINE_STEP, 2 ** int(np.ceil(np.log2(len(values) / _OUTLINE_COLUMNS))))
+    columns = min(_OUTLINE_COLUMNS, max(_FEWEST_COLUMNS, budget // _BUDGET_A_COLUMN))
+    step = max(_LEAST_OUTLINE_STEP, 2 ** int(np.ceil(np.log2(len(values) / columns))))
     low, high = map(packed, envelope(values, np.append(np.arange(0, len(values), step), len(values))))
     budget -= len(low["codes"]) + len(high["codes"])
 

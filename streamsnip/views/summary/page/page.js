@@ -7,8 +7,9 @@ import { exampleChart, laneRows, prepared } from "./timeline.js";
 async function fillSection(section, account) {
   for (const holder of section.querySelectorAll("[data-lanes]")) holder.append(...laneRows(account, account[holder.dataset.lanes]));
   const examples = [...section.querySelectorAll("[data-example]")].map(async (holder) => {
-    const [kind, index] = holder.dataset.example.split(" ");
-    holder.replaceChildren(await exampleChart(account, account[kind][index]));
+    const [kind, index, channel] = holder.dataset.example.split(" ");
+    const shown = account.channels[channel] ?? account;
+    holder.replaceChildren(await exampleChart(shown, shown[kind][index]));
   });
   await Promise.all([...examples, section.querySelector(".explorer") && new Explorer(section, account).open()]);
 }

@@ -1,8 +1,8 @@
-// One channel of an account, drawn with the shared charts. Places count samples; the charts are given times.
+// An account, drawn with the shared charts. Places count samples; the charts are given times.
 
 import { calendar, duration, elapsed, sampleCount } from "../../common/static/axes.js";
 import { band, example, timeAxis, trace, valueSpan } from "../../common/static/charts.js";
-import { html } from "../../common/static/dom.js";
+import { box, html } from "../../common/static/dom.js";
 import { signalLines, unpacked } from "./signal.js";
 
 const LANE_COLUMNS = innerWidth < 700 ? 100 : 240;
@@ -29,6 +29,7 @@ export function prepared(data) {
   });
   return {
     ...data,
+    channels: data.channels.map(prepared),
     clock,
     timeOf,
     placeAt: (time) => (time - origin) / step,
@@ -68,7 +69,7 @@ function colouredPieces(account, line, stretches) {
 }
 
 /** The signal from `from` to `to`. Its axis is never finer than the examples', where a flat line's noise would look alive. */
-export async function signalRow(account, from, to, ticks) {
+async function signalRow(account, from, to, ticks) {
   const wide = to - from > WIDE_VIEW_EXAMPLES * account.length;
   const { lines, inOutline } = await signalLines(account, from, to);
   const stretches = overlapping(account.stretches, from, to);
@@ -82,6 +83,15 @@ export async function signalRow(account, from, to, ticks) {
   const element = trace({ lines: pieces, ...account.times(from, to), span, unit: account.unit, gaps: gapMarks(account, from, to), shades, ticks, label });
   return { element, inOutline: inOutline.length > 0, empty: lines.length === 0 || (wide && !account.signal) };
 }
+
+/** The signal's row, or one for each of several channels. */
+export async function signalRows(account, from, to, ticks) {
+  const joint = account.channels.length > 0;
+  const rows = await Promise.all((joint ? account.channels : [account]).map((each) => signalRow(each, from, to, joint ? 3 : ticks)));
+  return { element: box(joint ? "channels" : "", rows.map((row) => row.element)), inOutline: rows.some((row) => row.inOutline), empty: rows.every((row) => row.empty) };
+}
+
+export const hasSignal = (account) => Boolean((account.channels[0] ?? account).signal);
 
 /** Long spans as they are. Brief ones are pooled by column, paler the less of it they fill, so that they do not add up to a solid bar. */
 function laneSpans(account, lane, from, to) {
