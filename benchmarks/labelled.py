@@ -1,4 +1,4 @@
-"""Recordings with experts' labels: MIT-BIH's rhythms (Moody and Mark 2001), and true ICU alarms (Clifford et al. 2015)."""
+"""Recordings with experts' labels: rhythms (Moody and Mark 2001) and true ICU alarms (Clifford et al. 2015)."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -76,9 +76,9 @@ def scores() -> Iterator[Figure]:
         for name, value in whole.items():
             measured = f"{value:.3f} (tuning half {tuning[name]:.2f}, other half {other[name]:.2f})"
             if name in AT_LEAST:
-                yield Figure(name, measured, f"at least {AT_LEAST[name]}", round(value, 2) >= AT_LEAST[name])
+                yield Figure(name, measured, f"at least {AT_LEAST[name]}", value >= AT_LEAST[name])
             else:
-                yield Figure(name, measured, f"at most {AT_MOST[name]}", round(value, 2) <= AT_MOST[name])
+                yield Figure(name, measured, f"at most {AT_MOST[name]}", value <= AT_MOST[name])
 
 
 def episodes() -> Iterator[Figure]:

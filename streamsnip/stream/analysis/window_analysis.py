@@ -90,16 +90,18 @@ class Analysis:
         try:
             while detector and detector.stop + self._sizing.length <= up_to:
                 if change := detector.judge_next():
-                    yield self._change(change, schedule.summarise(detector.stop, snippets=False))
+                    yield from self._change(change, schedule.summarise(detector.stop, snippets=False))
         except Exception as error:
             self._detector = None
             detail = f"change events are off for this window after {describe_fault(error)}"
             yield self._publisher.event("fault", window.session, window.end, detail)
 
-    def _change(self, change: Change, summary: Summary) -> Outbound:
+    def _change(self, change: Change, summary: Summary) -> Iterator[Outbound]:
         names, length = self._namer.names(summary.patterns), summary.length
         held = [pattern_at(summary.patterns, start + length // 2) for start in (change.before, change.after)]
-        return self._publisher.change(change, [None if at is None else names[at] for at in held], self._window, length)
+        if held[0] == held[1] and change.size <= 1 and change.aspects == ["shape"]:
+            return  # By every measure it is one pattern, as when a heart rate wanders.
+        yield self._publisher.change(change, [None if at is None else names[at] for at in held], self._window, length)
 
     def _summary(self, schedule: Schedule, stop: int, sent: int) -> Outbound:
         window = self._window
