@@ -29,6 +29,7 @@ def find_snippets(
     decimation: int | str = 1,
     refine: bool = False,
     complexity: bool = False,
+    normalize: bool = True,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Summary:
@@ -51,6 +52,7 @@ def find_snippets(
         decimation: Search the means of this many samples at a time. "auto" brings a known rate near 125 Hz.
         refine: After the greedy picks, swap them one at a time for better ones.
         complexity: Let unusually smooth stretches, such as drift, count for less in the choice.
+        normalize: False picks snippets by plain Euclidean distances, which see level and size. Patterns stay the same.
         threads: The most cores to use; all unless given.
         progress: Called now and then with the work done and the work expected.
     """
@@ -62,7 +64,9 @@ def find_snippets(
         step = given.steps[timeline.lead]
         whole = _auto_length(timeline) if length == "auto" else _slowed(length, step)
         sub = _slowed(sub_length, step)
-        return check_settings(whole, k, sub, search, decimation, refine, complexity, rate=timeline.rate)
+        return check_settings(
+            whole, k, sub, search, decimation, refine, complexity, rate=timeline.rate, normalize=normalize
+        )
 
     timeline = given = Timeline(channels)
     settings = settings_for(timeline, given)

@@ -45,11 +45,12 @@ class SnippetWindow:
         *,
         rate: float | None = None,
         decimation: int | str = 1,
+        normalize: bool = True,
         origin: int = 0,
         threads: int | None = None,
     ) -> None:
         self.rate = checked_rate(rate)
-        self._settings = check_settings(length, k, sub_length, search, decimation, rate=self.rate)
+        self._settings = check_settings(length, k, sub_length, search, decimation, rate=self.rate, normalize=normalize)
         self.length = self._settings.length
         self.size = _segments(in_samples("size", size, self.rate), self._settings) * self.length
         if whole_number("origin", origin, 0, 2**62) % self.length:

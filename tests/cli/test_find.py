@@ -77,7 +77,7 @@ def test_text_report_plot_and_icon(file, tmp_path):
         (["-l", "4.5"], "not a duration"),
         (["-k", "0"], "neither a whole number"),
         (["--rate", "nan"], "not a number above zero"),
-        (["-c", "a", "-c", "b"], "reads one channel"),
+        (["-c", "a", "-c", "b"], "has no channel 'a'"),
     ],
 )
 def test_what_cannot_work_is_told(file, arguments, message):
@@ -119,3 +119,22 @@ def test_the_four_rhythms_at_the_end_of_record_207():
     result = find(data_path("mitdb/207"), "-c", "mlii", "--from", 507_600, "-l", "4s", "-k", 4, "--json")
     seconds = [snippet["start"] / 360 for snippet in json.loads(result.stdout)["snippets"]]
     assert sorted(np.searchsorted([131, 229, 344], seconds)) == [0, 1, 2, 3]
+
+
+def test_no_normalize_reaches_the_search(file):
+    found = json.loads(find(file, "-l", 100, "--no-normalize", "--json").stdout)
+    assert found["areas"] == find_snippets(VALUES, 100, normalize=False).areas != find_snippets(VALUES, 100).areas
+
+
+def test_channels_at_different_rates_are_summarised_together(tmp_path):
+    record, outputs = data_path("icu/mixedsignals"), ["--plot", tmp_path / "a.png", "--report", tmp_path / "a.html"]
+    arguments = (record, "-c", "abp", "-c", "II", "-l", "4s", "--from", "10s", "--to", "70s")
+    found = json.loads(find(*arguments, "--json", *outputs).stdout)
+    assert (found["channel"], found["offset"], found["units"]) == ("II", 2499, {"ABP": "mmHg", "II": "mV"})
+    assert [each["rate"] for each in found["channels"]] == pytest.approx([124.945, 249.89])
+    commonest = found["patterns"][0]
+    assert [len(look["values"]) for look in commonest["channels"].values()] == [1000, 500]
+    assert commonest["set_apart_by"] == []
+    assert commonest["channels"]["ABP"]["level"] == pytest.approx(110, abs=10)
+    text = find(*arguments).stdout
+    assert all(words in text for words in ("ABP and II together", "  ABP (mmHg)", "  II (mV)"))

@@ -42,6 +42,7 @@ class SnippetOptions:
     decimation: int | str
     refine: bool
     complexity: bool
+    normalize: bool
 
     def _check_rate(self, signal: "Signal") -> None:
         """Refuse a length that is a duration where the recording has no rate."""
@@ -131,4 +132,9 @@ snippet_options: Callable[[Command], Callable[..., Any]] = option_group(
     ),
     click.option("--refine", is_flag=True, help="After the greedy picks, swap snippets while that lowers the area."),
     click.option("--complexity", is_flag=True, help="Correct distances for complexity, against smooth distractors."),
+    click.option(
+        "--normalize/--no-normalize",
+        default=True,
+        help="Pick snippets by shape alone, or by plain distances, which also see level and size.",
+    ),
 )

@@ -187,7 +187,8 @@ class Account:
         return self.timing.duration(part.share * (self.stop - self.start))
 
     def _remark(self, pattern: ShownPattern) -> str:
-        differs = f"differs from {self.patterns[0].name} in {listed(pattern.differs_in)}" if pattern.differs_in else ""
+        other = "" if self.channel else f" from {self.patterns[0].name}"  # the joint remark has said from which
+        differs = f"differs{other} in {listed(pattern.differs_in)}" if pattern.differs_in else ""
         return "; ".join(filter(None, [flatness(pattern.flat, pattern.range), differs]))
 
 
