@@ -5,10 +5,15 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
-from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 
 from streamsnip.job_messages import ENDINGS
-from streamsnip_connectors.kafka.connection import KafkaUnavailable, abandon, connect, explained, poll_as_member
+from streamsnip_connectors.kafka.connection import (
+    KafkaUnavailable,
+    abandon,
+    cooperative_consumer,
+    explained,
+    poll_as_member,
+)
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.settings import KafkaSettings
 from streamsnip_connectors.kafka.topics import ensure_topics
@@ -80,13 +85,7 @@ class KafkaJobQueue:
 def open_job_queue(settings: KafkaSettings) -> Iterator[KafkaJobQueue]:
     ensure_topics(settings, ["jobs", "results"])
     with ExitStack() as clients:
-        consumer = connect(
-            KafkaConsumer,
-            settings,
-            group_id=f"{settings.group}.jobs",
-            partition_assignment_strategy=[CooperativeStickyAssignor],
-            session_timeout_ms=15_000,
-            heartbeat_interval_ms=2_000,
-        )
+        group = f"{settings.group}.jobs"
+        consumer = cooperative_consumer(settings, group, session_timeout_ms=15_000, heartbeat_interval_ms=2_000)
         clients.callback(consumer.close, autocommit=False, timeout_ms=2000)
         yield clients.enter_context(closing(KafkaJobQueue(settings, consumer)))
