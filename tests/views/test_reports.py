@@ -217,3 +217,15 @@ def test_a_notebooks_cell_leaves_the_rest_of_the_page_alone(page, summary):
     assert "2 shared, 0 unique" in page.inner_text("body")
     assert page.evaluate("getComputedStyle(theirs).textAlign") == "start"
     assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True]
+
+
+def test_a_joint_report_shows_every_channel(opened):
+    values = {MARKUP: waves(sine=120, saw=60), "ABP": 100 + 30 * waves(sine=180)}
+    joint = find_snippets(values, "4s", k=2, rate=RATE)
+    page = opened(write_report, joint, values, SignalInfo(units={"ABP": "mmHg"}))
+    expect(page.locator(".patterns tr.channel .example")).to_have_count(4)
+    expect(page.locator(".snippets tr.channel .example")).to_have_count(4)
+    expect(page.locator(".patterns")).to_contain_text(f"differs from A in {MARKUP}")
+    for view in ("overview", "close-up"):
+        assert part(page, view).locator(".trace .unit").all_text_contents() == [MARKUP, "ABP (mmHg)"]
+    assert_fits_phone_and_paper(page)

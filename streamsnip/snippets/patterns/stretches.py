@@ -10,6 +10,7 @@ from streamsnip.jit.compiling import kernel
 from streamsnip.snippets.inputs.series import Series
 from streamsnip.snippets.kernels.outline_kernel import outline_of, periods
 from streamsnip.snippets.kernels.shape_kernel import CELLS, grid_for, own_distances, shape_distances
+from streamsnip.snippets.patterns.measures import at_share
 from streamsnip.snippets.patterns.rule import resolution_of
 from streamsnip.snippets.search.runner import Runner
 
@@ -71,6 +72,8 @@ class Stretches:
         self.wander = _wander(series.recorded) if series.slow else None
         """Of a slow channel, which has only a level: how far that usually moves, in place of a range."""
         self.levels, self.ranges, self.means, self.extents = _sizes(cells, self.cells)
+        if series.slow:  # A level between two of its samples was never measured.
+            self.levels = series.values[(self.cells + CELLS // 2) * length // CELLS]
 
         def traits(segments: np.ndarray) -> np.ndarray:
             own = own_distances(outline, segments, self._grid)
@@ -132,8 +135,9 @@ class Stretches:
 
 def _wander(samples: np.ndarray) -> float:
     present = samples[~np.isnan(samples)]
-    size = min(_WANDER_SAMPLES, len(present))
-    return float(np.median(np.ptp(present[: len(present) // size * size].reshape(-1, size), axis=1)))
+    size = max(1, min(_WANDER_SAMPLES, len(present) // 4))  # in several blocks, so that a step cannot set it
+    # Twice the usual peak-to-peak value, since a held sample makes even a chance difference last.
+    return 2 * at_share(np.ptp(present[: len(present) // size * size].reshape(-1, size), axis=1), 0.5)
 
 
 @kernel
