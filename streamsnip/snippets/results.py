@@ -247,4 +247,6 @@ def _plain(value: Any) -> Any:
         return {name: _plain(each) for name, each in value.items()}
     if is_dataclass(value):
         return plain_fields(value)
+    if type(value) is timedelta:  # as loaded from a file; only pandas' own kind has an ISO form
+        value = import_module("pandas").Timedelta(value)
     return value.isoformat() if hasattr(value, "isoformat") else value

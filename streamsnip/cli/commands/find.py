@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--report", type=OutputFile(".html", ".htm"), help="Write one HTML page to explore it in.")
 @click.option("--plot", type=OutputFile(".png", ".svg", ".pdf"), help="Write a figure: PNG, SVG or PDF.")
 @click.option("--icon", type=OutputFile(".png", ".svg"), help="Write a 256 × 256 thumbnail.")
+@click.option("--save", type=OutputFile(".json"), help="Save the summary, for `label`, `occurrences` and `profiles`.")
 def command(
     file: str,
     options: SnippetOptions,
@@ -32,6 +33,7 @@ def command(
     report: Path | None,
     plot: Path | None,
     icon: Path | None,
+    save: Path | None,
 ) -> None:
     """Find the patterns and snippets of one recording.
 
@@ -55,6 +57,10 @@ def command(
         click.echo(f"A snippet of {summary.length:,} samples is longer than the {len(signal.values):,} read.", err=True)
     click.echo(json.dumps(fields, allow_nan=False) if as_json else summary_text(summary, info))
 
+    if save:
+        from streamsnip.snippets.reuse.saving import write_fields
+
+        write_fields(fields, save)
     if report:
         from streamsnip.views.report import write_report
 

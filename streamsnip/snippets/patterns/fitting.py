@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import reduce
 from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
 from streamsnip.snippets.inputs.series import Series
 from streamsnip.snippets.kernels.shape_kernel import CELLS
 from streamsnip.snippets.patterns.measures import at_share
-from streamsnip.snippets.patterns.rule import Traits, misfit_terms, misfits, shape_misfit, traits_of
+from streamsnip.snippets.patterns.rule import SHAPE, Traits, misfit_terms, misfits, shape_misfit, traits_of
 from streamsnip.snippets.patterns.stretches import Stretches
 from streamsnip.snippets.search.runner import Runner
 
@@ -20,12 +21,17 @@ _RHYTHMIC = 1.5  # the most that a stretch with a recurring shape misfits its su
 _AMPLE_LENGTH = 80  # in fewer samples, even noise matches its surroundings well
 
 
-class ChannelFit:
-    """`usual_range` is measured unless it is given."""
+class Usual(NamedTuple):
+    """What an earlier summary knows of a channel, which a recording that is flat or noise throughout cannot show."""
 
-    def __init__(self, stretches: Stretches, usual_range: float | None = None) -> None:
+    range: float | None = None
+    spread: float | None = None
+
+
+class ChannelFit:
+    def __init__(self, stretches: Stretches, usual: Usual | None = None) -> None:
         self.stretches, own = stretches, shape_misfit(stretches.own)
-        self.traits = traits = _traits(stretches, own, usual_range)
+        self.traits = traits = _traits(stretches, own, *(usual or Usual()))
         alone = np.maximum(_OWN_WEIGHT * traits.clarity * own * traits.weights, _ONE_OFF) * (1 - traits.shapeless)
         self.alone = alone.astype(np.float32)
         """An example is no evidence for itself: where it overlaps a stretch, it fits as well as the surroundings do."""
@@ -61,16 +67,14 @@ class Fit:
         return rows
 
 
-def fit_of(
-    series: Series, stretches: Sequence[Stretches], runner: Runner, usual_ranges: Sequence[float | None] = ()
-) -> Fit:
+def fit_of(series: Series, stretches: Sequence[Stretches], runner: Runner, usuals: Sequence[Usual] = ()) -> Fit:
     """Brings each channel's `stretches` up to date. The series must have a span."""
     for channel, own in zip(series.channels, stretches, strict=True):
         own.update(channel, runner)
-    return Fit([ChannelFit(own, usual) for own, usual in zip_longest(stretches, usual_ranges)])
+    return Fit([ChannelFit(own, usual) for own, usual in zip_longest(stretches, usuals)])
 
 
-def _traits(stretches: Stretches, own: np.ndarray, usual: float | None) -> Traits:
+def _traits(stretches: Stretches, own: np.ndarray, usual: float | None, spread: float | None) -> Traits:
     # Going by the stretches with a rhythm, large artefacts cannot make a beating heart seem flat.
     limit = _RHYTHMIC * min(1, max(1, stretches.length) / _AMPLE_LENGTH)
     ranges = stretches.ranges if stretches.wander is None else np.full(len(own), stretches.wander)
@@ -85,5 +89,6 @@ def _traits(stretches: Stretches, own: np.ndarray, usual: float | None) -> Trait
     sides = np.maximum(every - CELLS // 2, 0), np.minimum(every + CELLS // 2, len(own) - 1)
     steps = misfit_terms(traits, *sides, np.zeros(len(own), np.uint8))[1]
     shaped = own[traits.shapeless < 1]
-    clarity = limit / max(limit, at_share(shaped, THICK) if len(shaped) else 0)
+    thick = at_share(shaped, THICK) if len(shaped) else 0
+    clarity = limit / max(limit, thick if spread is None else min(thick, (spread / SHAPE) ** 2))
     return traits._replace(weights=np.clip(2 - steps, 0, 1), clarity=clarity)
