@@ -13,7 +13,20 @@ if TYPE_CHECKING:
     from streamsnip.shapelets.transformer import ShapeletTransformer as ShapeletTransformer
     from streamsnip.snippets.batch import find_snippets
     from streamsnip.snippets.distance import mpdist
-    from streamsnip.snippets.results import Latest, Pattern, Regime, Snippet, Summary, Typicality
+    from streamsnip.snippets.results import (
+        Channel,
+        Latest,
+        Look,
+        Pattern,
+        PatternLook,
+        Regime,
+        Snippet,
+        Summary,
+        Typicality,
+    )
+    from streamsnip.snippets.reuse.labelling import Labelled, Labelling
+    from streamsnip.snippets.reuse.occurrences import Occurrence
+    from streamsnip.snippets.reuse.saving import load_summary
     from streamsnip.snippets.transformer import SnippetTransformer as SnippetTransformer
     from streamsnip.snippets.window import SnippetWindow
 
@@ -21,14 +34,20 @@ __version__ = "0.1.0"
 
 # Without the transformers, or `import *` would import scikit-learn and River.
 __all__ = [
+    "Channel",
     "ClassSummary",
     "ComparedPattern",
     "Comparison",
     "HeldOut",
     "InputError",
+    "Labelled",
+    "Labelling",
     "Latest",
+    "Look",
     "Matches",
+    "Occurrence",
     "Pattern",
+    "PatternLook",
     "Regime",
     "Shapelet",
     "ShapeletResult",
@@ -41,6 +60,7 @@ __all__ = [
     "compare_summaries",
     "find_snippets",
     "load_shapelets",
+    "load_summary",
     "mine_shapelets",
     "mpdist",
 ]
@@ -56,7 +76,20 @@ _HOMES = {
     "shapelets.transformer": ("ShapeletTransformer",),
     "snippets.batch": ("find_snippets",),
     "snippets.distance": ("mpdist",),
-    "snippets.results": ("Latest", "Pattern", "Regime", "Snippet", "Summary", "Typicality"),
+    "snippets.results": (
+        "Channel",
+        "Latest",
+        "Look",
+        "Pattern",
+        "PatternLook",
+        "Regime",
+        "Snippet",
+        "Summary",
+        "Typicality",
+    ),
+    "snippets.reuse.labelling": ("Labelled", "Labelling"),
+    "snippets.reuse.occurrences": ("Occurrence",),
+    "snippets.reuse.saving": ("load_summary",),
     "snippets.transformer": ("SnippetTransformer",),
     "snippets.window": ("SnippetWindow",),
 }

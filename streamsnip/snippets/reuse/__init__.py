@@ -1,0 +1,1 @@
+"""Using a summary again: as a file, and on other recordings."""
