@@ -81,6 +81,7 @@ def _traits(stretches: Stretches, own: np.ndarray, usual: float | None, spread: 
     if usual is None:
         rhythmic = ranges[(own < limit) & (ranges > 0)]
         usual = at_share(rhythmic if len(rhythmic) >= max(CELLS, len(own) // 50) else ranges, 0.9)
+        usual = max(usual, at_share(ranges, 0.7))  # In a noisy trend, only a drifting flat line has a rhythm.
     traits = traits_of(stretches.levels, ranges, stretches.periods, usual, stretches.resolution)
     if stretches.wander is not None:
         return traits._replace(shapeless=np.ones(len(own)))
