@@ -21,7 +21,7 @@ def choose_length(samples: np.ndarray) -> int:
         # Narrow, unevenly spaced beats correlate less with each other than with their own later waves. Their bursts
         # of activity do not, unless every second beat is unlike the first, which is no longer period.
         between_bursts, theirs = _period(_activity(samples, period))
-        if theirs > clearness and between_bursts > 1.3 * period and abs(between_bursts / period - 2) > 0.06:
+        if theirs > clearness and 1.3 < between_bursts / period < 8 and abs(between_bursts / period - 2) > 0.06:
             period = between_bursts
     length = PERIODS * period or _APERIODIC
     return max(min(max(length, _SHORTEST), len(samples) // _FEWEST_SEGMENTS), 5)
