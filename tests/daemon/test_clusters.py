@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from kafka import KafkaAdminClient
 
-from streamsnip_connectors.kafka.connection import connect
+from streamsnip_connectors.kafka.connection import KafkaUnavailable, connect
 from streamsnip_connectors.kafka.topics import DAEMON_ROLES, survey_topics
+from testbed.broker import LocalBroker
 from testbed.broker.helpers import eventually
 from testbed.broker.jars import OLDEST_VERSION
 from testbed.chaos import Faults, run_chaos
@@ -26,6 +27,15 @@ def test_a_first_start_just_after_a_broker_has_died_makes_topics_of_three_replic
     with Ward(settings) as ward:
         ward.feed(range(20), daemon)
     assert daemon.metric("streamsnip_topic_risks") == 0
+
+
+def test_no_topic_is_made_while_a_new_cluster_still_lacks_brokers(cluster):
+    """The `cluster` fixture only makes this skip where Kafka cannot run."""
+    with LocalBroker(properties={"offsets.topic.replication.factor": 3}) as first_of_three:
+        settings = first_of_three.settings()
+        with pytest.raises(KafkaUnavailable, match="until 3 brokers are up"):
+            survey_topics(settings, ["input"])
+        assert survey_topics(settings.model_copy(update={"replication": 1}), ["input"]).topics["input"].replicas == 1
 
 
 def test_topics_with_too_few_replicas_are_reported_at_every_start(cluster, launch):
