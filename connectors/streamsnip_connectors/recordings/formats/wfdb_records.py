@@ -15,8 +15,8 @@ import wfdb
 from streamsnip.basics.arrays import Samples
 from streamsnip.errors import InputError
 from streamsnip_connectors.recordings.recording import Channel, Hints, Recording
+from streamsnip_connectors.recordings.units import unit_factor
 
-_PREFIXES = {"": 1.0, "k": 1e3, "c": 1e-2, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9}
 _STATED_LENGTH = re.compile(rb"^([ \t]*[^#\s]+[ \t]+\S+[ \t]+\S+)[ \t]+0\b.*", re.MULTILINE)
 
 
@@ -70,11 +70,9 @@ class WfdbRecording(Recording):
         unit = next((signal.units for signal in signals if signal.name == channel.name), channel.unit)
         if not unit or not channel.unit or unit.casefold() == channel.unit.casefold():
             return 1.0
-        for prefix, size in _PREFIXES.items():
-            for wanted, wanted_size in _PREFIXES.items():
-                if unit.startswith(prefix) and channel.unit == wanted + unit.removeprefix(prefix):
-                    return size / wanted_size
-        raise ValueError(f"segment {segment} has {channel.name} in {unit}, not {channel.unit}; read it on its own")
+        if (factor := unit_factor(unit, channel.unit)) is None:
+            raise ValueError(f"segment {segment} has {channel.name} in {unit}, not {channel.unit}; read it on its own")
+        return factor
 
 
 def _without_length(header: Path, signals: Any, cleanup: ExitStack) -> str:
