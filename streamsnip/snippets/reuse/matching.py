@@ -17,13 +17,14 @@ from streamsnip.snippets.patterns.finding import spans_by_owner
 from streamsnip.snippets.patterns.fitting import Fit, Usual, fit_of
 from streamsnip.snippets.patterns.measures import at_share
 from streamsnip.snippets.patterns.picking import BRIEF, LASTING, OTHER, fit_none, paint
-from streamsnip.snippets.patterns.rule import DOUBT, FLAT, LASTING_MARGIN
+from streamsnip.snippets.patterns.rule import DOUBT, FLAT, LASTING_MARGIN, MARGIN, SHAPE
 from streamsnip.snippets.patterns.stretches import Stretches
-from streamsnip.snippets.results import Span, Summary
+from streamsnip.snippets.results import Pattern, Span, Summary
 from streamsnip.snippets.reuse.target import Example, Target, look_of
 from streamsnip.snippets.search.runner import Runner
 
 _GAP = 2  # in snippet lengths: more than any measure of a stretch looks around it
+_LOOSER = 2 * MARGIN  # than its usual stretch, a noisy one may fit a pattern's example
 
 
 def matching_spans(
@@ -42,17 +43,22 @@ def matching_spans(
     for owner, row in enumerate(rows[1:], 1):
         taken = best_runs(fits + np.float32(LASTING_MARGIN) * (owners > 0), row, DOUBT, BRIEF, LASTING)[1]
         owners[taken], fits[taken] = owner, row[taken]
-    owners[_unfitting(fit, np.min(rows, axis=0), count)] = OTHER
+    typical = np.array([_typical_misfit(summary, example) for example in examples], np.float32)
+    owners[_unfitting(fit, np.min(rows, axis=0), typical[np.argmin(rows, axis=0)], count)] = OTHER
 
     before = len(series.native) - target.size
     spans = spans_by_owner(series, stretches[0], np.concatenate([np.full(count, count), owners]), -before)
     return {owner: own for owner, own in spans.items() if owner != count}
 
 
-def _unfitting(fit: Fit, least: np.ndarray, count: int) -> np.ndarray:
-    """Which of the stretches after the `count` examples fit none of them. `least` is the misfit to the nearest."""
+def _unfitting(fit: Fit, least: np.ndarray, typical: np.ndarray, count: int) -> np.ndarray:
+    """Which of the stretches after the `count` examples fit none of them.
+
+    `least` is each one's misfit to the nearest example, and `typical` what that example's own stretches had.
+    """
     own = paint(fit)
-    owners, fits = own.owners[count:], own.fits[count:]
+    # Noise fits everything equally badly, so as between two summaries, the tighter of the two patterns counts.
+    owners, fits = own.owners[count:], np.minimum(own.fits[count:], typical + np.float32(_LOOSER))
     unfitting = best_runs(least, fits, DOUBT, BRIEF, LASTING)[1]
     # A lasting run swallows the brief returns of an example, so those are taken back from the patterns that are new.
     excess = least - DOUBT * fits
@@ -64,6 +70,16 @@ def _unfitting(fit: Fit, least: np.ndarray, count: int) -> np.ndarray:
     if new:
         unfitting &= ~best_runs(np.min(fit.rows(new), axis=0)[count:], least, DOUBT, BRIEF, LASTING)[1]
     return unfitting | fit_none(least, fit.alone[count:])
+
+
+def _typical_misfit(summary: Summary, example: Example) -> float:
+    """In shape, of the stretches of the example's pattern. For a snippet, that is the pattern it lies in."""
+    middle = example.start + summary.length // 2
+    holders = [each for each in summary.patterns if any(start <= middle < stop for start, stop in each.spans)]
+    pattern = example if isinstance(example, Pattern) else next(iter(holders), None)
+    if pattern is None:
+        return np.inf
+    return (max([pattern.spread, *(look.spread for look in pattern.channels.values())]) / SHAPE) ** 2
 
 
 def _after_examples(examples: Sequence[Example], target: Target, channel: Series) -> Series:

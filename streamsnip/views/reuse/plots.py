@@ -46,7 +46,7 @@ def plot_labelling(labelling: Labelling, values: Any = None, info: SignalInfo = 
             draw_signal(axes, signal)
             axes.set_xlabel("")
         draw_lanes(lanes, account, account.lanes)
-        draw_examples(examples, account, account.parts, "Saved")
+        draw_examples(examples, replace(account, unit=labelling.summary.lead or info.unit), account.parts, "Saved")
     return figure
 
 
@@ -70,12 +70,19 @@ def _heights(rows: list[float], account: Account) -> list[float]:
     return [_HEADING_HEIGHT, sum(rows) + _AXIS_HEIGHT, examples_height(account.parts)]
 
 
+def _with_unit(channel: str | None, info: SignalInfo) -> str:
+    unit = info.units.get(channel or "")
+    return f"{channel} ({unit})" if unit else f"{channel}"
+
+
 def _signals(labelling: Labelling, values: Any, info: SignalInfo, rate: Rates) -> list[Account]:
     target = Target(labelling.summary, values, rate if isinstance(values, Mapping) else labelling.rate)
     if target.size != labelling.stop:
         raise InputError(f"{labelling.stop:,} samples were labelled, but there are {target.size:,} values to draw")
     joint = bool(labelling.summary.channels)
     return [
-        labelled_account(labelling, replace(info, unit=each.name) if joint else info, each.name, each.native)
+        labelled_account(
+            labelling, replace(info, unit=_with_unit(each.name, info)) if joint else info, each.name, each.native
+        )
         for each in target.series.channels
     ]

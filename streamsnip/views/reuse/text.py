@@ -22,7 +22,8 @@ def labelling_text(labelling: Labelling, info: SignalInfo = UNNAMED) -> str:
     if not (labelling.other_spans or any(each.spans for each in labelling.patterns)):
         return f"{heading}\n{headline(labelling, account)}"
     shapes = example_sparklines([each.values for each in saved], [each.flat for each in saved])
-    rows = [["pattern", "saved example", "share", "time", "runs", "saved share", ""]]
+    example = f"saved example ({labelling.summary.lead})" if labelling.summary.channels else "saved example"
+    rows = [["pattern", example, "share", "time", "runs", "saved share", ""]]
     for place, part in enumerate(account.parts):
         shape, before = (shapes[place], percent(saved[place].coverage)) if part.pattern else (part.name.lower(), "")
         time, runs = (account.time_in(part), f"{len(part.spans):,}") if part.spans else ("", "")

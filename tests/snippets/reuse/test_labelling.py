@@ -136,5 +136,6 @@ class TestOnECGs:
         assert summary.label(later).other < 0.02
         assert summary.label(resample_poly(later, 25, 72, padtype="line"), rate=125).other < 0.02
         assert summary.label(recorded("mitdb/119", "MLII", 0, 300 * 360)).other > 0.98
+        assert summary.label(np.random.default_rng(0).permutation(later[: 60 * 360])).other == 1
         later[100 * 360 : 110 * 360] = np.median(later) + np.random.default_rng(0).normal(0, 0.01, 3600)
         assert np.divide(summary.label(later).other_spans, 360).tolist() == [pytest.approx([100, 110], abs=1.5)]
