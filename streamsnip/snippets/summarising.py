@@ -109,6 +109,8 @@ def _measured(channel: Series, starts: list[int], nearest: np.ndarray) -> tuple[
         # Later picks can take every position from a snippet, which then speaks only for itself.
         level, extent = float(np.nanmean(values)), float(np.nanmax(values) - np.nanmin(values))
         flat, own = extent == 0 and not channel.slow, nearest[few] == index
+        if flat and (level_lines := own & (ranges[few] == 0)).any():  # A position across a step lies at no real level.
+            own = level_lines
         if own.any():
             level, extent = at_share(levels[few][own], 0.5), at_share(ranges[few][own], 0.5)
         looks.append(Look(values, level, extent, flat))

@@ -75,6 +75,8 @@ class SnippetWindow:
 
     def update(self, values: Any) -> None:
         """Add one sample, or any number of them. The work waits for `summary`."""
+        if type(values).__name__ == "NAType":  # pandas' own None
+            values = None
         samples = as_samples(values if np.iterable(values) else [values])
         held = self.seen - self._buffer_start
         self.seen += len(samples)

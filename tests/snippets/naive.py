@@ -78,14 +78,20 @@ def snippets(values, length, k, sub_length=None):
         picks[best], floor = areas[best], np.minimum(floor, profiles[best])
     nearest = np.argmin([profiles[at] for at in picks], axis=0)
     stretches = sliding_window_view(values, length)[scored]
+
+    def measured(index, at):
+        own = stretches[nearest == index]
+        flat = own[np.ptp(own, axis=1) == 0]
+        return flat if len(flat) and np.ptp(values[at : at + length]) == 0 else own
+
     return [
         {
             "start": at,
             "area": area,
             "coverage": np.mean(nearest == index),
             "distance": floor[nearest == index].mean(),
-            "level": median_low(stretches[nearest == index].mean(axis=1)),
-            "range": median_low(np.ptp(stretches[nearest == index], axis=1)),
+            "level": median_low(measured(index, at).mean(axis=1)),
+            "range": median_low(np.ptp(measured(index, at), axis=1)),
         }
         for index, (at, area) in enumerate(picks.items())
     ]

@@ -65,8 +65,8 @@ def test_times_are_not_samples():
 def test_a_window_takes_durations_and_one_sample_at_a_time():
     window, values = SnippetWindow("1m", "4s", 2, "2s", rate=25), BASE.copy()
     values[500] = np.nan
-    for value in values:
-        window.update(None if np.isnan(value) else value)
+    for value in pd.Series(values, dtype="Float64"):
+        window.update(value)
     assert (window.size, window.summary()) == (1500, find_snippets(values, "4s", 2, rate=25))
 
 

@@ -30,7 +30,7 @@ def channels_of(values: Any) -> dict[str, Any]:
     if hasattr(values, "dims") and getattr(values, "ndim", 0) == 2 and values.shape[0] != 1:
         timed = [name for name, index in values.indexes.items() if index.dtype.kind in "mM"]
         values = values.transpose(*timed[:1], ...).to_pandas()
-    if isinstance(values, list | tuple) and len(values) and np.ndim(values[0]) == 1:
+    if isinstance(values, list | tuple) and len(values) and isinstance(values[0], list | tuple | np.ndarray):
         try:
             values = np.array(values, np.float64)
         except (TypeError, ValueError):

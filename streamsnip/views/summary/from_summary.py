@@ -21,6 +21,7 @@ from streamsnip.views.signal_info import UNNAMED, SignalInfo
 from streamsnip.views.summary.account import Account, Excerpt, Part, ShownPattern
 
 _NOTABLY_MISSING = 0.01
+_STEP_POINTS = 48
 
 
 def account_of(summary: Summary, values: Any = None, info: SignalInfo = UNNAMED) -> Account:
@@ -72,7 +73,7 @@ def _shown(
     look = found if channel is None else found.channels[channel]
     # A slow channel's few samples are drawn as steps, since one alone would draw nothing.
     slow = len(look.values) < min(FEWEST_FOR_A_SHAPE, summary.length)
-    values = np.repeat(look.values, FEWEST_FOR_A_SHAPE) if slow else look.values
+    values = np.repeat(look.values, _STEP_POINTS) if slow else look.values
     example = Excerpt(found.start, values, summary.length / len(values))
     shown = ShownPattern(name, example, spans, look.level, look.range, look.flat, getattr(look, "differs_in", ()))
     if channel is None and found.channels:
@@ -106,7 +107,7 @@ def _on_channels(summary: Summary) -> Iterator[str]:
         missing = f"{printable(each.name)} is {percent(each.missing)} missing"
         if each.left_out:
             yield f"{missing} and was left out: its gaps would have cost the other channels over half of their time."
-        elif summary.skipped and each.missing - summary.missing >= _NOTABLY_MISSING:
+        elif min(summary.skipped, each.missing - summary.missing) >= _NOTABLY_MISSING:
             yield f"{missing}, and only the time that has every channel was analysed. Leave it out to see the rest."
 
 

@@ -15,6 +15,7 @@ from streamsnip.views.summary.from_summary import account_of
 
 _BAR_COLUMNS = 72
 _PATTERNS_IN_HEADLINE = 4
+_CHANNELS_NAMED = 6
 
 
 def summary_text(summary: Summary, info: SignalInfo = UNNAMED) -> str:
@@ -77,7 +78,8 @@ def facts(summary: Summary, timing: Timing) -> str:
     in_samples = f" ({counted(summary.length, 'sample')})" if summary.rate else ""
     parts = [extent(summary.stop - summary.start, timing), f"examples of {timing.duration(summary.length)}{in_samples}"]
     if used := [printable(each.name) for each in summary.channels if not each.left_out]:
-        parts.insert(0, f"{listed(used)} together" if len(used) > 1 else f"{used[0]} alone")
+        names = listed(used) if len(used) <= _CHANNELS_NAMED else f"{len(used)} channels"
+        parts.insert(0, f"{names} together" if len(used) > 1 else f"{names} alone")
     if not summary.normalize:
         parts.append("snippets not normalised")
     if summary.decimation > 1:
