@@ -26,7 +26,7 @@ def best_runs(
         in_lasting = max(in_lasting, stays - lasting_price) + gain - lasting_margin
         stays = max(stays, leaving)
     # The newest stretch speaks for all the time after its middle, so it counts twice.
-    in_brief, in_lasting = in_brief + max(gain - margin, 0) - price / 2, in_lasting - lasting_price
+    in_brief, in_lasting = in_brief + max(gain - margin, 0) - price / 2, in_lasting - lasting_price / 2
     state = 0 if stays >= max(in_brief, in_lasting) else 1 if in_brief >= in_lasting else 2
     for at in range(len(fits) - 1, -1, -1):
         taken[at], state = state > 0, came_from[at, state]
