@@ -8,14 +8,13 @@ works only inside compiled code.
 import math
 import operator
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
 LANES = 16 if "+avx512f" in _FEATURES else 8
@@ -59,11 +58,9 @@ def _compare(builder: Any, dtype: Any, symbol: str, left: Any, right: Any) -> An
     return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(symbol, left, right)
 
 
-def combine(builder: Any, dtype: Any, name: str, left: Any, right: Any) -> Any:
-    if name in ("<", ">"):
-        # This operand order is one x86 instruction, and keeps `left` where `right` is NaN.
-        return builder.select(_compare(builder, dtype, name, right, left), right, left)
-    return getattr(builder, f"f{name}" if isinstance(dtype, types.Float) else name)(left, right)
+def extreme(builder: Any, dtype: Any, symbol: str, left: Any, right: Any) -> Any:
+    # This operand order is one x86 instruction, and keeps `left` where `right` is NaN.
+    return builder.select(_compare(builder, dtype, symbol, right, left), right, left)
 
 
 @intrinsic
@@ -173,28 +170,17 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     return chosen(mask, chosen, chosen), lambda context, builder, signature, args: builder.select(*args)
 
 
-def _lane_by_lane(name: str) -> Any:
+def _extreme(symbol: str) -> Any:
     @intrinsic
     def operation(typing: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            result = combine(builder, left.dtype, name, *args)
-            if name in ("<", ">") and isinstance(left.dtype, types.Float):
+            result = extreme(builder, left.dtype, symbol, *args)
+            if isinstance(left.dtype, types.Float):
                 # Unfenced, a minimum stored back in place becomes a masked store, which is several times slower.
                 return _call(builder, "llvm.arithmetic.fence", left.dtype, [result])
             return result
 
         return left(left, left), generate
-
-    return operation
-
-
-def _comparison(symbol: str) -> Any:
-    @intrinsic
-    def operation(typing: Any, left: Any, right: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return _compare(builder, left.dtype, symbol, *args)
-
-        return Vector(types.boolean)(left, left), generate
 
     return operation
 
@@ -205,14 +191,14 @@ def lowest(typing: Any, vector: Any) -> Any:
         value, width = args[0], LANES
         while width := width // 2:
             halves = [_shuffle(builder, value, value, list(range(at, at + width))) for at in (0, width)]
-            value = combine(builder, vector.dtype, "<", *halves)
+            value = extreme(builder, vector.dtype, "<", *halves)
         return builder.extract_element(value, _INT32(0))
 
     return vector.dtype(vector), generate
 
 
 # A NaN in the second operand is ignored, so pass the running result first.
-minimum, maximum = _lane_by_lane("<"), _lane_by_lane(">")
+minimum, maximum = _extreme("<"), _extreme(">")
 
 
 @intrinsic
@@ -227,16 +213,26 @@ def load_many(typing: Any, array: Any, index: Any, like: Any) -> Any:
     return like(array, types.intp, like), generate
 
 
-def _give_vectors(symbol: Callable[..., Any], operation: Any) -> None:
-    @overload(symbol, jit_options={"forceinline": True})
-    def for_vectors(left, right):  # type: ignore[no-untyped-def]  # Numba compares this signature with the lambda's
-        return (lambda left, right: operation(left, right)) if isinstance(left, Vector) and left == right else None
+def _give_vectors(name: str, comparison: str | None = None) -> None:
+    """Numba's `overload` would compile a function for each operator and type."""
+
+    def result_type(left: Any, right: Any) -> Any:
+        return (Vector(types.boolean) if comparison else left) if isinstance(left, Vector) and left == right else None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        dtype = signature.args[0].dtype
+        if comparison:
+            return _compare(builder, dtype, comparison, *args)
+        return getattr(builder, f"f{name}" if isinstance(dtype, types.Float) else name)(*args)
+
+    type_callable(getattr(operator, name))(lambda context: result_type)
+    lower_builtin(getattr(operator, name), Vector, Vector)(generate)
 
 
 for _name in ("add", "sub", "mul", "xor"):
-    _give_vectors(getattr(operator, _name), _lane_by_lane(_name))
+    _give_vectors(_name)
 for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
-    _give_vectors(getattr(operator, _name), _comparison(_symbol))
+    _give_vectors(_name, _symbol)
 
 
 def aligned(shape: tuple[int, ...], dtype: Any, fill: float = 0.0) -> np.ndarray:

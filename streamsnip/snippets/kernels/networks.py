@@ -6,7 +6,7 @@ from typing import Any
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from streamsnip.jit.simd import combine
+from streamsnip.jit.simd import extreme
 
 
 @intrinsic
@@ -26,7 +26,7 @@ def merge_least(typing: Any, kept: Any, more: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         least, others = (list(cgutils.unpack_tuple(builder, argument)) for argument in args)
         for index, other in enumerate(others, start=1):
-            least[-index] = combine(builder, kept.dtype.dtype, "<", least[-index], other)
+            least[-index] = extreme(builder, kept.dtype.dtype, "<", least[-index], other)
         return _exchanged(context, builder, kept, least, _sort_rise_and_fall(kept.count))
 
     return kept(kept, more), generate
@@ -36,7 +36,7 @@ def _exchanged(context: Any, builder: Any, kind: Any, values: Any, network: Iter
     vectors = list(values)
     for low, high in network:
         pair = vectors[low], vectors[high]
-        vectors[low], vectors[high] = (combine(builder, kind.dtype.dtype, way, *pair) for way in "<>")
+        vectors[low], vectors[high] = (extreme(builder, kind.dtype.dtype, way, *pair) for way in "<>")
     return context.make_tuple(builder, kind, vectors)
 
 

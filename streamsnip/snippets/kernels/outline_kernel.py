@@ -4,24 +4,40 @@ import math
 
 import numpy as np
 
-from streamsnip.jit.compiling import kernel, step
+from streamsnip.jit.compiling import kernel, lean_kernel, step
 from streamsnip.snippets.kernels.shape_kernel import CELLS, Grid
 
 _CLEAR_PULSE = 0.7  # autocorrelation
 _LONGEST_PERIOD = 0.56  # of a stretch
 
 
-@kernel
 def outline_of(
     values: np.ndarray, highs: np.ndarray, lows: np.ndarray, length: int, grid: Grid
 ) -> tuple[np.ndarray, np.ndarray]:
     """The outline, 0 where missing; and for each cell the mean, the extremes, and the extremes about the trend."""
     cell, size = grid.cell, CELLS * grid.cell
     count = -(-len(values) // length) * size
-    means, tops, bottoms = np.empty(count), np.empty(count), np.empty(count)
     # A point is the mean over its time, to which the samples at its two ends count in part.
     firsts, lasts = np.arange(size) * length // size, (np.arange(1, size + 1) * length - 1) // size
     shares = (np.arange(1, size + 1) * length - lasts * size) / length
+    cells = np.empty((5, count // cell))
+    return _outline(values, highs, lows, length, grid, firsts, lasts, shares, cells), cells
+
+
+@kernel
+def _outline(
+    values: np.ndarray,
+    highs: np.ndarray,
+    lows: np.ndarray,
+    length: int,
+    grid: Grid,
+    firsts: np.ndarray,
+    lasts: np.ndarray,
+    shares: np.ndarray,
+    cells: np.ndarray,
+) -> np.ndarray:
+    cell, size, count = grid.cell, len(firsts), grid.cell * cells.shape[1]
+    means, tops, bottoms = np.empty(count), np.empty(count), np.empty(count)
     for segment in range(count // size):
         for point in range(size):
             first, last = segment * length + firsts[point], segment * length + lasts[point]
@@ -36,7 +52,6 @@ def outline_of(
             bottoms[segment * size + point] = bottom
     outline = _less_moving_mean(means, grid.trend // 2)
 
-    cells = np.empty((5, count // cell))
     for index in range(count // cell):
         base, total, present = np.nan, 0.0, 0
         high, low, above, below = -np.inf, np.inf, -np.inf, np.inf
@@ -49,7 +64,7 @@ def outline_of(
                 below = min(below, bottoms[at] - means[at] + outline[at])
         cells[0, index], cells[1, index], cells[2, index] = base + total / present, high, low
         cells[3, index], cells[4, index] = above, below
-    return outline, cells
+    return outline
 
 
 @step
@@ -74,14 +89,27 @@ def _less_moving_mean(means: np.ndarray, reach: int) -> np.ndarray:
     return out
 
 
-@kernel
 def periods(outline: np.ndarray, segments: np.ndarray, grid: Grid) -> np.ndarray:
     """For the stretches of `segments`, the period of their bursts of energy, as a logarithm of pieces; else NaN."""
-    cell, size = grid.cell, CELLS * grid.cell
+    size = CELLS * grid.cell
     lags = int(_LONGEST_PERIOD * size)
     out = np.empty((len(segments), CELLS), np.float32)
     envelope, products = np.zeros(size + lags, np.float32), np.empty(lags, np.float32)
-    energies = np.zeros(size + 1)
+    _fill_periods(outline, segments, grid, envelope, products, np.zeros(size + 1), out)
+    return out
+
+
+@lean_kernel
+def _fill_periods(
+    outline: np.ndarray,
+    segments: np.ndarray,
+    grid: Grid,
+    envelope: np.ndarray,
+    products: np.ndarray,
+    energies: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    cell, size, lags = grid.cell, CELLS * grid.cell, len(products)
     for index in range(len(segments)):
         for stretch in range(CELLS):
             start = segments[index] * size + stretch * cell
@@ -96,7 +124,6 @@ def periods(outline: np.ndarray, segments: np.ndarray, grid: Grid) -> np.ndarray
             for lag in range(lags):
                 products[lag] /= np.sqrt(energies[size - lag] * (energies[size] - energies[lag])) + 1e-4
             out[index, stretch] = _first_clear_peak(products) - math.log(grid.piece)
-    return out
 
 
 @step

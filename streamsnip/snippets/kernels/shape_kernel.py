@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamsnip.jit.compiling import kernel, step
+from streamsnip.jit.compiling import lean_kernel, step
 from streamsnip.jit.simd import LANES, aligned, broadcast, fma, load, maximum, splat, store, where
 
 CELLS = 8
@@ -68,6 +68,7 @@ def own_distances(outline: np.ndarray, segments: np.ndarray, grid: Grid) -> np.n
         _lanes(points + around),
         _lanes(points + around - grid.piece),
         _lanes(points - grid.piece),
+        _lanes(2),
         out,
     )
     return out
@@ -77,12 +78,16 @@ def _lanes(count: int) -> np.ndarray:
     return aligned((count * LANES,), np.float32)
 
 
-@kernel
 def _at_tempos(examples: np.ndarray, piece: int) -> tuple[np.ndarray, np.ndarray]:
     """Each example at each tempo, and the reciprocal norms of its pieces."""
+    played, scales = np.zeros((2, len(examples), len(TEMPOS), 2 * examples.shape[1]), np.float32)
+    _play(examples, piece, np.empty(played.shape[2]), played, scales)
+    return played, scales
+
+
+@lean_kernel
+def _play(examples: np.ndarray, piece: int, stretched: np.ndarray, played: np.ndarray, scales: np.ndarray) -> None:
     size = examples.shape[1]
-    played = np.zeros((len(examples), len(TEMPOS), 2 * size), np.float32)
-    scales, stretched = np.zeros_like(played), np.empty(2 * size)
     for index in range(len(examples)):
         for tempo in range(len(TEMPOS)):
             count = _size_at(size, tempo)
@@ -93,7 +98,6 @@ def _at_tempos(examples: np.ndarray, piece: int) -> tuple[np.ndarray, np.ndarray
                     examples[index, left + 1] - examples[index, left]
                 )
             _normalise(stretched, 0, count, piece, played[index, tempo], scales[index, tempo], 0, 1)
-    return played, scales
 
 
 @step
@@ -123,7 +127,7 @@ def _normalise(
         scales[at * lanes + lane] = 1 / np.sqrt(scales[at * lanes + lane] * unit * unit + _HUM * _HUM)
 
 
-@kernel
+@lean_kernel
 def _fill_distances(
     outline: np.ndarray,
     segments: np.ndarray,
@@ -245,7 +249,7 @@ def _distance_at(share: float, cosines: np.ndarray, start: int, count: int) -> A
     return grains
 
 
-@kernel
+@lean_kernel
 def _fill_own(
     outline: np.ndarray,
     segments: np.ndarray,
@@ -253,11 +257,12 @@ def _fill_own(
     tile: np.ndarray,
     scales: np.ndarray,
     best: np.ndarray,
+    results: np.ndarray,
     out: np.ndarray,
 ) -> None:
     cell, piece, _ = grid
     size, count = CELLS * cell, _STARTS * cell
-    medians, means = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
+    medians, means = results[:LANES], results[LANES:]
     for first in range(0, len(segments), LANES):
         used = min(LANES, len(segments) - first)
         for lane in range(used):
