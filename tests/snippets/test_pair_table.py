@@ -4,6 +4,7 @@ import pytest
 from streamsnip import mpdist
 from streamsnip.snippets.inputs.series import Series
 from streamsnip.snippets.search import pair_table
+from streamsnip.snippets.search.packing import in_ticks
 from streamsnip.snippets.search.runner import Runner
 from streamsnip.snippets.settings import check_settings
 
@@ -21,5 +22,5 @@ def test_a_moving_table_holds_the_distances_of_its_segments(monkeypatch, all_ref
         table.update(series, Runner())
         references = pair_table.choose_references(series)
         expected = [[mpdist(series.segments[a], series.segments[b]) for b in series.complete] for a in references]
-        np.testing.assert_allclose(table.distances, expected, atol=0.02)
+        np.testing.assert_allclose(table.distances, in_ticks(np.array(expected), settings.geometry), atol=200)
     assert len(references) == (40 if all_references_up_to > 40 else pytest.approx(10, abs=2))

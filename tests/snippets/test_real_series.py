@@ -15,12 +15,13 @@ from tests.snippets.signals import recorded
         ("icu/03700181", "ABP", (0, 3010), 125),
     ],
 )
-def test_agrees_with_stumpy(name, channel, span, length):
+@pytest.mark.parametrize("normalize", [True, False])
+def test_agrees_with_stumpy(name, channel, span, length, normalize):
     values = recorded(name, channel, *span)
     import stumpy
 
-    _, indices, _, fractions, areas, _ = stumpy.snippets(values, length, 3, percentage=0.5)
-    summary = find_snippets(values, length, 3)
+    _, indices, _, fractions, areas, _ = stumpy.snippets(values, length, 3, percentage=0.5, normalize=normalize)
+    summary = find_snippets(values, length, 3, normalize=normalize)
     assert [snippet.start for snippet in summary.snippets] == indices.tolist()
     assert [snippet.coverage for snippet in summary.snippets] == pytest.approx(fractions, abs=1e-9)
     assert summary.areas == pytest.approx(areas, rel=1e-6)

@@ -108,8 +108,10 @@ def to_distance(square: Any, sub_length: int, level_weight: tuple) -> Any:
 
 
 @step
-def from_leading_bits(bits: Any) -> float:
-    """The middle of the float64 values that begin with `bits`; next to zero for negative ones."""
+def from_leading_bits(bits: Any, like: np.ndarray) -> float:
+    """For float64 elements of `like`, the middle of the values that begin with `bits`; next to zero if negative."""
+    if like.itemsize == 4:
+        return np.int32(bits).view(np.float32)
     return np.int64(np.int64(max(bits, 0)) << 32 | 1 << 31).view(np.float64)
 
 

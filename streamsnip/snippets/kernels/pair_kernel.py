@@ -3,8 +3,6 @@
 A distance that is not normalised needs float64, since two segments can differ in level and size by any factor.
 """
 
-from typing import Any
-
 import numpy as np
 
 from streamsnip.jit.compiling import lean_kernel, step
@@ -71,13 +69,8 @@ def _fill_pairs(
                     sweep.column_minima[column] = sweep.newest_minima[index]
                     column += 1
             bits = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, bits)
-            square = _from_bits(bits, sweep.level_weight)
+            square = from_leading_bits(bits, sweep.covariances)
             out[row, other] = to_distance(square, geometry.sub_length, sweep.level_weight)
-
-
-@step
-def _from_bits(bits: int, level_weight: tuple) -> float:
-    return np.int32(bits).view(np.float32) if len(level_weight) == 0 else from_leading_bits(bits)
 
 
 @step

@@ -1,6 +1,7 @@
 """MPdist profiles (the paper's Definition 5): the distance from a segment to many positions of a series."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -33,8 +34,13 @@ from streamsnip.snippets.kernels.sweep import (
 from streamsnip.snippets.settings import Geometry
 
 
-def profiles_at(queries: np.ndarray, series: np.ndarray, positions: np.ndarray, geometry: Geometry) -> np.ndarray:
-    """The MPdist of each row of `queries` to each of the ascending `positions`. None may touch a missing sample."""
+def profiles_at(
+    queries: np.ndarray, series: np.ndarray, positions: np.ndarray, geometry: Geometry, dtype: Any = np.float64
+) -> np.ndarray:
+    """The MPdist of each row of `queries` to each of the ascending `positions`. None may touch a missing sample.
+
+    `dtype` is that of the sums. float32 is precise enough to rank candidates, if the samples' squares fit it.
+    """
     first = positions[0] - positions[0] % geometry.length
     samples, positions = series[first : positions[-1] + geometry.length], positions - first
     terms = np.empty((TERMS, positions[-1] + geometry.width))
@@ -42,7 +48,7 @@ def profiles_at(queries: np.ndarray, series: np.ndarray, positions: np.ndarray, 
     if geometry.normalize and geometry.rank < SORTED_AT_ONCE and len(queries) >= LANES // 2:
         left = short_profiles(queries, samples, positions, geometry, terms, out)
     if left.any():
-        room, sweep = new_queries(1, geometry, np.float64), new_sweep(geometry, np.float64)
+        room, sweep = new_queries(1, geometry, dtype), new_sweep(geometry, dtype)
         queue = new_queue(geometry)
         _fill_profiles(queries, np.flatnonzero(left), samples, positions, geometry, room, sweep, terms, queue, out)
     return out
@@ -67,7 +73,7 @@ def _fill_profiles(
         query_samples, profile = queries[index], out[index]
         prepare_query(query_samples, geometry, sweep, query)
         reset(queue.running)
-        square, distance, stale = 0, np.float32(0), True
+        bits, distance, stale = 0, np.float32(0), True
         column = place = run = wanted = newest = running = 0
         while column < terms.shape[1]:
             if terms[RUN, column]:
@@ -84,15 +90,15 @@ def _fill_profiles(
             for member in range(count):
                 entering, slot = sweep.newest_minima[np.uint64(member)], np.uint64(place)  # no test for negative
                 # A column with nothing at or below the answer cannot change it, coming or going. Most are like that.
-                stale |= min(entering, sweep.column_minima[slot]) <= square
+                stale |= min(entering, sweep.column_minima[slot]) <= bits
                 sweep.column_minima[slot] = entering
                 place = place + 1 if place + 1 < width else 0
                 if column + member - width + 1 == positions[np.uint64(wanted)]:
                     if stale:
                         row_minima(queue, newest, member, running + member + 1 < width, sweep.row_minima)
-                        square = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, square)
-                        distance = to_distance(from_leading_bits(square), geometry.sub_length, sweep.level_weight)
-                        stale = False
+                        bits = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, bits)
+                        square = from_leading_bits(bits, sweep.covariances)
+                        distance, stale = to_distance(square, geometry.sub_length, sweep.level_weight), False
                     profile[np.uint64(wanted)] = distance
                     wanted += 1
             close_group(queue, newest)

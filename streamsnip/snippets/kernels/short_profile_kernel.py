@@ -134,7 +134,7 @@ def _fill_short_profiles(
         for lane in range(lanes):
             profile = out[first + lane]
             for index in range(len(profile)):
-                square = from_leading_bits(np.float32(profile[index]).view(np.int32))
+                square = from_leading_bits(np.float32(profile[index]).view(np.int32), room.rows)
                 profile[index] = to_distance(square, geometry.sub_length, ())
 
 

@@ -19,7 +19,7 @@ def lower_envelope(profiles: Iterable[np.ndarray]) -> np.ndarray | None:
 def area(profile: np.ndarray, floor: np.ndarray | None = None, weights: np.ndarray | None = None) -> float:
     if weights is not None:
         return area((profile if floor is None else np.minimum(profile, floor)) * weights)
-    if profile.dtype == np.float64:  # not normalised, so of any size
+    if profile.dtype != np.float32:  # the screen's ticks, or distances of any size
         return float((profile if floor is None else np.minimum(profile, floor)).sum())
     return _sum_of_lesser(profile, profile if floor is None else floor)
 

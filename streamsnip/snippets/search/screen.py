@@ -1,6 +1,6 @@
 """The screen, which narrows a round's candidates twice before any gets its whole profile.
 
-The pair table ranks them all. A shortlist is scored on *sketches*, exact profiles at a sample of the positions. The
+The pair table ranks them all. A shortlist is scored on *sketches*, profiles at a sample of the positions. The
 best of those are the finalists. Both lists are longer for a short series, where they cost less and chance counts more.
 """
 
@@ -10,8 +10,10 @@ from contextlib import contextmanager
 import numpy as np
 
 from streamsnip.snippets.inputs.series import Series
+from streamsnip.snippets.kernels.estimate_kernel import can_estimate
 from streamsnip.snippets.search.areas import areas_under, lower_envelope
 from streamsnip.snippets.search.complexity import complexity_weights
+from streamsnip.snippets.search.packing import tick_type
 from streamsnip.snippets.search.pair_table import ALL_REFERENCES_UP_TO, PairTable, choose_references
 from streamsnip.snippets.search.profiles import Profiles
 from streamsnip.snippets.search.runner import PROFILE_COST, Runner
@@ -21,6 +23,8 @@ SHORTLIST = 12  # at least
 _SHORTLIST_CELLS = 1_700_000_000  # what that many sketches cost for an hour at 125 Hz
 _CELLS_A_COLUMN = 64  # the fixed cost of a column
 _WIDEST = 4  # shortlists
+# In standard deviations of the table's errors. Estimates err more, and would spend on sketches all that they save.
+_REACH, _REACH_OF_ESTIMATES = 3, 2
 _SKETCH_POINTS = 32  # in each segment
 _DOUBT = 0.001  # sketches cannot tell areas apart that differ by this share, in an hour at 125 Hz
 
@@ -29,7 +33,7 @@ class Screen:
     def __init__(self, settings: SearchSettings) -> None:
         self._settings = settings
         self._table = PairTable()
-        self._sketches = Profiles(_sketch_stride(settings.geometry))
+        self._sketches = Profiles(_sketch_stride(settings.geometry), rough=True)
 
     @property
     def nbytes(self) -> int:
@@ -48,7 +52,7 @@ class Screen:
         with self._sketches.over(series, runner, _sketches_kept(positions, settings), budget):
             self._weights = self._reference_weights = None
             if settings.complexity:
-                self._weights = complexity_weights(series, self._sketches.positions)
+                self._weights = complexity_weights(series, self._sketches.positions).astype(np.float64)
                 self._reference_weights = complexity_weights(series, choose_references(series) * series.geometry.length)
             yield
 
@@ -59,10 +63,11 @@ class Screen:
         ranked, estimates = [contenders[index] for index in order], estimates[order]
         floor = lower_envelope(map(self._sketches.of, chosen))
         areas = areas_under(self._sketches.scan(ranked[: self._shortest]), floor, self._weights)
+        reach = _REACH_OF_ESTIMATES if can_estimate(self._settings.geometry) else _REACH
         while (count := len(areas)) < len(ranked):
             # Go on for as long as the table's errors so far leave the next in line a chance.
             errors = np.array([areas[candidate] for candidate in ranked[:count]]) - estimates[:count]
-            if estimates[count] + errors.mean() - 3 * errors.std() >= min(areas.values()):
+            if estimates[count] + errors.mean() - reach * errors.std() >= min(areas.values()):
                 break
             areas |= areas_under(self._sketches.scan(ranked[count : count + self._shortest // 3]), floor, self._weights)
         # Even a near tie matters, since the other pick can lead the later rounds elsewhere.
@@ -78,7 +83,8 @@ class Screen:
             distances = np.minimum(distances, floor)
         if self._reference_weights is not None:
             distances = distances * self._reference_weights[:, np.newaxis]
-        return distances.mean(axis=0)[np.searchsorted(self._columns, contenders)] * len(self._sketches.positions)
+        totals = distances.sum(axis=0, dtype=np.uint32 if distances.dtype == np.uint16 else None)
+        return totals[np.searchsorted(self._columns, contenders)] * (len(self._sketches.positions) / len(distances))
 
 
 def finalists_kept(positions: int, settings: SearchSettings) -> int:
@@ -90,7 +96,11 @@ def sketch_bytes(segments: int, settings: SearchSettings) -> int:
     """What the sketches that are worth keeping take, in a series with no gap."""
     length = settings.geometry.length
     points = segments * -(-length // _sketch_stride(settings.geometry))
-    return 4 * points * min(segments, _sketches_kept(segments * length, settings))
+    return (
+        np.dtype(tick_type(settings.geometry)).itemsize
+        * points
+        * min(segments, _sketches_kept(segments * length, settings))
+    )
 
 
 def _shortlist_size(positions: int, geometry: Geometry) -> int:
