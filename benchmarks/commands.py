@@ -1,5 +1,6 @@
 """What users wait for: each command as a whole process, once compiled, on a usual input and on ten times as much."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -24,9 +25,20 @@ def timed(name: str, arguments: list[object], most: float | None = None) -> Figu
     return Figure(name, f"{min(times):.2f} s", *((f"< {most:g} s", min(times) < most) if most else ()))
 
 
+def first_find(recording: Path, cache: Path) -> Figure:
+    """With nothing compiled yet. A recording this long needs the screen's kernels too."""
+    np.savetxt(recording, icu_ecg()[:100_000], "%.4f")
+    command = [sys.executable, "-m", "streamsnip", "find", str(recording), "--length", "500"]
+    started = time.perf_counter()
+    subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": str(cache)}, capture_output=True, check=True)
+    seconds = time.perf_counter() - started
+    return Figure("The first `find` on a new install, 100,000 samples", f"{seconds:.1f} s", "< 15 s", seconds < 15)
+
+
 def figures(folder: Path, scales: tuple[int, ...]) -> Iterator[Figure]:
     yield timed("`--help`", ["--help"], 0.3)
     yield timed("`schema`", ["schema"])
+    yield first_find(folder / "a.txt", folder / "cache")
     for scale in scales:
         count, usual = 20_000 * scale, scale == 1
         first, second, archive, result = (folder / name for name in ("a.txt", "b.txt", "archive.csv", "result.json"))
