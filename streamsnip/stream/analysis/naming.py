@@ -87,7 +87,7 @@ class Namer:
         remembered = [number for number in remembered if number not in ordered] + ordered
         for number in remembered[:-MOST_REMEMBERED]:
             self.records.pop(number, None)
-        in_use = [[number, each.coverage, _probes(each.spans)] for number, each in zip(ordered, patterns, strict=True)]
+        in_use = [(number, each.coverage, _probes(each.spans)) for number, each in zip(ordered, patterns, strict=True)]
         self.records[_LEDGER] = pack([count, remembered[-MOST_REMEMBERED:], in_use])
         return [letters(number) for number in ordered]
 

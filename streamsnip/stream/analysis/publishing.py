@@ -63,7 +63,7 @@ class Publisher:
             return [{"start": to_datetime(window.time_of(start)), "end": to_datetime(end(stop))} for start, stop in own]
 
         def shown(result: Pattern | Latest) -> dict[str, Any]:
-            return {**vars(result), "step": step, "values": with_nulls(thinned(result.values, step))}
+            return {**vars(result), "step": step, "values": with_nulls(thinned(np.asarray(result.values), step))}
 
         latest = summary.latest
         fields = {
