@@ -42,7 +42,7 @@ def measure_arrivals(
     if step > 0:
         lags = times - step * np.concatenate([[0], np.cumsum(advances)])
         reach, since = window + int(bursts.max()), 0
-        for row in np.flatnonzero(late if longest is None else steps > longest) + 1:
+        for row in (np.flatnonzero(late if longest is None else steps > longest) + 1).tolist():
             lost = lags[row : row + reach].min() - lags[max(since, row - reach) : row].min()
             if lost > max(usual_wait / 2 if longest is None else 0, step / 2, least_hole):
                 missing[row - 1], since = np.rint(lost / step), row
