@@ -131,6 +131,12 @@ class TestRates:
         assert (look.differs_in, look.flat, look.level) == (("level",), False, pytest.approx(120, abs=2))
         assert summary.areas == find_snippets(FIRST, "4s", rate=RATE).areas
 
+    @pytest.mark.parametrize(("usual", "slight", "large"), [(52, 54.5, 61), (36.8, 37.2, 39.5)])
+    def test_a_slight_drift_of_a_steady_reading_is_no_pattern(self, usual, slight, large):
+        values = {"wave": wave(SECONDS), "reading": np.repeat([usual, slight, large], [120, 70, 50])}
+        summary = find_snippets(values, "4s", 1, rate={"wave": RATE, "reading": 1})
+        np.testing.assert_allclose(seconds_of(summary), [(0, 190), (190, 240)], atol=2)
+
     def test_times_line_up_channels_that_start_apart(self):
         slow = pd.Series(wave(190, 25), TIMES[::2])
         summary = find_snippets({"first": pd.Series(FIRST, TIMES)[1000:], "second": slow}, "4s")

@@ -16,6 +16,7 @@ from streamsnip.snippets.search.runner import Runner
 
 _FEWEST_SAMPLES_FOR_A_PULSE = 64  # in fewer, noise often seems to have one
 _WANDER_SAMPLES = 16
+_SLIGHT_OF_ALL, _SLIGHT_OF_LEVEL = 5 / 6, 1 / 6  # as ranges; the tolerance of a level is 0.6 of one
 _TASK_SEGMENTS = 128
 _MOST_ROWS = 112  # those of one summary, and some that may be wanted again
 
@@ -137,7 +138,9 @@ def _wander(samples: np.ndarray) -> float:
     present = samples[~np.isnan(samples)]
     size = max(1, min(_WANDER_SAMPLES, len(present) // 4))  # in several blocks, so that a step cannot set it
     # Twice the usual peak-to-peak value, since a held sample makes even a chance difference last.
-    return 2 * at_share(np.ptp(present[: len(present) // size * size].reshape(-1, size), axis=1), 0.5)
+    usual = 2 * at_share(np.ptp(present[: len(present) // size * size].reshape(-1, size), axis=1), 0.5)
+    # A very steady reading would make a pattern of every step on its way to a new level.
+    return max(usual, min(_SLIGHT_OF_ALL * float(np.ptp(present)), _SLIGHT_OF_LEVEL * abs(at_share(present, 0.5))))
 
 
 @kernel
