@@ -74,7 +74,7 @@ def check_settings(
     if plain_auto(decimation) == "auto":
         decimation = decimation_for(rate, samples) if rate else 1
     factor = whole_number("decimation", decimation, 1)
-    geometry = _geometry(samples, in_samples("sub_length", sub_length, rate), factor)._replace(normalize=bool(normalize))
+    geometry = _geometry(samples, in_samples("sub_length", sub_length, rate), factor, bool(normalize))
     return SearchSettings(geometry, count, search, factor, refine, complexity)
 
 
@@ -104,7 +104,7 @@ def decimation_for(rate: float, length: int) -> int:
     return max(1, min(round(rate / ANALYSIS_RATE), length // _FEWEST_DECIMATED_SAMPLES))
 
 
-def _geometry(native_length: int, native_sub_length: int | None, decimation: int) -> Geometry:
+def _geometry(native_length: int, native_sub_length: int | None, decimation: int, normalize: bool) -> Geometry:
     after = f" after decimation by {decimation}" if decimation > 1 else ""
     length = round(whole_number("length", native_length, 1) / decimation)
     if length > MAX_LENGTH:
@@ -121,4 +121,4 @@ def _geometry(native_length: int, native_sub_length: int | None, decimation: int
                 f"not {sub_length}"
             )
     width = length - sub_length + 1
-    return Geometry(length, sub_length, width, min(math.ceil(0.05 * (2 * length)), 2 * width - 1))
+    return Geometry(length, sub_length, width, min(math.ceil(0.05 * (2 * length)), 2 * width - 1), normalize)
