@@ -19,11 +19,11 @@ from tests.snippets.test_window import shifted
 
 
 def naive_estimate(row, column):
-    """MPdist on the least distances in blocks of eight columns, at every eighth row."""
+    """MPdist on the least distances in blocks of four columns, at every fourth row."""
     length, half = len(row), len(row) // 2
-    table = naive.distance_table(row, column, math.ceil(length / 2), True)[4 : half // 8 * 8 : 8, :half] ** 2
-    minima = [*table.min(axis=1), *(table[:, at : at + 8].min() for at in range(0, half, 8))]
-    rank = (math.ceil(length / 10) + 0.5) / 8 - 0.5
+    table = naive.distance_table(row, column, math.ceil(length / 2), True)[2 : half // 4 * 4 : 4, :half] ** 2
+    minima = [*table.min(axis=1), *(table[:, at : at + 4].min() for at in range(0, half, 4))]
+    rank = (math.ceil(length / 10) + 0.5) / 4 - 0.5
     return np.sqrt(np.interp(rank, range(len(minima)), sorted(minima)))
 
 

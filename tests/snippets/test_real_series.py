@@ -38,6 +38,12 @@ def test_the_screened_area_is_within_a_percent_of_the_exhaustive(name, channel, 
     assert screened.areas == pytest.approx(exhaustive.areas, rel=0.01)
 
 
+def test_the_screen_keeps_a_candidate_that_a_coarser_table_would_underrate():
+    """The segments are those of the exhaustive search, which takes too long to repeat here."""
+    summary = find_snippets(recorded("icu/s00001/3975656_0006", "V", 0, 450_000), 500, 6)
+    assert [snippet.start // 500 for snippet in summary.snippets] == [227, 795, 873, 669, 333, 398]
+
+
 def test_sinus_rhythm_that_ends_in_a_flat_line_is_atypical():
     values = recorded("mitdb/100", "MLII", 0, 600 * 360)
     assert find_snippets(values, 1440, decimation=3).latest.typicality.shape > 0.1

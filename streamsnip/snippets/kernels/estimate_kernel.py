@@ -1,6 +1,6 @@
-"""Estimates of MPdist between whole segments: every lag is tried, but only at every eighth sub-window of the row's.
+"""Estimates of MPdist between whole segments: every lag is tried, but only at every fourth sub-window of the row's.
 
-Cells that follow each other on a diagonal share all but two of their samples, so one stands for a *block* of eight.
+Cells that follow each other on a diagonal share all but two of their samples, so one stands for a *block* of four.
 Little is then left to do but one multiplication for each pair of samples. Thinning the samples instead would lose the
 lags, on which the match of a sharp beat depends.
 
@@ -17,7 +17,9 @@ from streamsnip.jit.simd import LANES, aligned, broadcast, fma, load, load_many,
 from streamsnip.snippets.kernels.cells import to_distance
 from streamsnip.snippets.settings import Geometry
 
-_BLOCK = 8
+_BLOCK = 4  # with 8, a beat that enters between two rows can cost a candidate 3% and its place on the shortlist
+_LAGS = 8  # at once, so that the sums do not wait for each other
+_ABREAST = _LAGS // _BLOCK
 _SHORTEST = 400  # below this length blocks are too coarse, and exact distances cost little
 _LEAST_SPREAD: Any = np.float32(1e-30)  # in a segment that is scaled into ±1
 _NO_MATCH: Any = np.float32(-1e30)
@@ -33,7 +35,7 @@ def estimated_distances(segments: np.ndarray, rows: np.ndarray, columns: np.ndar
     queries, others = (_in_lanes(segments, each, geometry, blocks * _BLOCK) for each in (rows, columns))
     queries = np.ascontiguousarray(queries.swapaxes(1, 2)).reshape(-1, queries.shape[1])
     out = np.empty((len(rows), len(others) * LANES), np.float32)
-    lefts, maxima = (aligned((blocks * count * LANES,), np.float32) for count in (_BLOCK, 2))
+    lefts, maxima = (aligned((blocks * count * LANES,), np.float32) for count in (_LAGS, 2))
     _fill_estimates(queries, others, geometry, lefts, maxima, out)
     return out[:, : len(columns)]
 
@@ -43,7 +45,7 @@ def _in_lanes(segments: np.ndarray, which: np.ndarray, geometry: Geometry, colum
     chosen = np.resize(segments[which], (-(-len(which) // LANES), LANES, geometry.length))
     chosen -= chosen[..., geometry.length // 2 - 1, np.newaxis].copy()
     chosen *= 1 / np.maximum(np.maximum(chosen.max(axis=2), -chosen.min(axis=2)), 1e-300)[..., np.newaxis]
-    batches = aligned((len(chosen), 3 * columns + geometry.sub_length, LANES), np.float32)
+    batches = aligned((len(chosen), 3 * columns + geometry.sub_length + _LAGS, LANES), np.float32)
     batches[:, columns : 2 * columns] = np.nan  # a spare column matches nothing
     batches[:, 2 * columns :][:, : geometry.length] = chosen.swapaxes(1, 2)
     _fill_sums(batches.reshape(len(batches), -1), geometry, columns)
@@ -78,14 +80,14 @@ def _fill_estimates(
     queries: np.ndarray, others: np.ndarray, geometry: Geometry, lefts: np.ndarray, maxima: np.ndarray, out: np.ndarray
 ) -> None:
     """`maxima` is for the best correlation in each column of blocks, and then in each row."""
-    rows, columns = geometry.length // 2 // _BLOCK, len(lefts) // (_BLOCK * LANES)
+    rows, columns = geometry.length // 2 // _BLOCK, len(lefts) // (_LAGS * LANES)
     rank = (geometry.rank + 0.5) / _BLOCK - 0.5  # among the blocks, it falls between two
     above, beyond = int(rank), splat(np.float32(rank - int(rank)))
     for batch in range(len(others)):
         for query in range(len(out)):
             for slot in range(0, len(maxima), LANES):
                 store(maxima, slot, splat(_NO_MATCH))
-            for diagonal in range(1 - rows, columns):
+            for diagonal in range(1 - rows, columns, _ABREAST):
                 _along(diagonal, queries[query], others[batch], geometry.sub_length, rows, columns, lefts, maxima)
             for first in range(0, (above + 2) * LANES, LANES):
                 _greatest_first(maxima[first:])
@@ -107,15 +109,15 @@ def _along(
     lefts: np.ndarray,
     maxima: np.ndarray,
 ) -> None:
-    """One diagonal of blocks, which is eight lags. Each dot product has a part on either side of the last row."""
+    """Eight lags, from one diagonal of blocks on. Each dot product has a part on either side of the last row."""
     scales, lag = columns * _BLOCK, diagonal * _BLOCK - _BLOCK // 2
-    first, last = max(0, -diagonal), min(rows, columns - diagonal) - 1
+    first, last = max(0, 1 - _ABREAST - diagonal), min(rows, columns - diagonal) - 1
     zero = splat(np.float32(0))
     dots = nothing = (zero, zero, zero, zero, zero, zero, zero, zero)
     origin = 2 * scales + _BLOCK // 2  # where the first row's samples start
     for row in range(last, first - 1, -1):
-        for part in range(_BLOCK):
-            store(lefts, (row * _BLOCK + part) * LANES, dots[part])
+        for part in range(_LAGS):
+            store(lefts, (row * _LAGS + part) * LANES, dots[part])
         if row > first:
             dots = _with_block(dots, query, batch, origin + (row - 1) * _BLOCK, lag)
     dots, tap = nothing, origin + last * _BLOCK
@@ -124,17 +126,21 @@ def _along(
     for row in range(first, last + 1):
         while tap < origin + row * _BLOCK + size:
             dots, tap = _with_block(dots, query, batch, tap, lag), tap + _BLOCK
-        own, at = row * _BLOCK + _BLOCK // 2, (row + diagonal) * _BLOCK * LANES
-        mean, best = splat(query[own] / np.float32(-size)), splat(_NO_MATCH)
-        for part in range(_BLOCK):
-            dot = load(lefts, (row * _BLOCK + part) * LANES) + dots[part]
-            covariance = fma(mean, load(batch, at + part * LANES), dot)
-            best = maximum(best, covariance * load(batch, at + (scales + part) * LANES))
-        best = best * broadcast(query, scales + own)
-        if query[scales + own] == 0:  # a flat sub-window matches only a flat one
-            best = where(load(batch, at + scales * LANES) == zero, splat(np.float32(1)), zero)
-        for slot in ((row + diagonal) * LANES, (columns + row) * LANES):
-            store(maxima, slot, maximum(load(maxima, slot), best))
+        own, at = np.uint64(row * _BLOCK + _BLOCK // 2), (row + diagonal) * _BLOCK * LANES
+        mean, scale = splat(query[own] * np.float32(-1 / size)), query[own + np.uint64(scales)]
+        for block in range(_ABREAST):
+            if 0 <= row + diagonal + block < columns:
+                best = splat(_NO_MATCH)
+                for part in range(block * _BLOCK, (block + 1) * _BLOCK):
+                    dot = load(lefts, (row * _LAGS + part) * LANES) + dots[part]
+                    covariance = fma(mean, load(batch, at + part * LANES), dot)
+                    best = maximum(best, covariance * load(batch, at + (scales + part) * LANES))
+                best = best * splat(scale)
+                if scale == 0:  # a flat sub-window matches only a flat one
+                    flat = load(batch, at + (scales + block * _BLOCK) * LANES) == zero
+                    best = where(flat, splat(np.float32(1)), zero)
+                for slot in ((row + diagonal + block) * LANES, (columns + row) * LANES):
+                    store(maxima, slot, maximum(load(maxima, slot), best))
 
 
 @step

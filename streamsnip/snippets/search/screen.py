@@ -10,7 +10,6 @@ from contextlib import contextmanager
 import numpy as np
 
 from streamsnip.snippets.inputs.series import Series
-from streamsnip.snippets.kernels.estimate_kernel import can_estimate
 from streamsnip.snippets.search.areas import areas_under, lower_envelope
 from streamsnip.snippets.search.complexity import complexity_weights
 from streamsnip.snippets.search.packing import tick_type
@@ -23,8 +22,6 @@ SHORTLIST = 12  # at least
 _SHORTLIST_CELLS = 1_700_000_000  # what that many sketches cost for an hour at 125 Hz
 _CELLS_A_COLUMN = 64  # the fixed cost of a column
 _WIDEST = 4  # shortlists
-# In standard deviations of the table's errors. Estimates err more, and would spend on sketches all that they save.
-_REACH, _REACH_OF_ESTIMATES = 3, 2
 _SKETCH_POINTS = 32  # in each segment
 _DOUBT = 0.001  # sketches cannot tell areas apart that differ by this share, in an hour at 125 Hz
 
@@ -63,11 +60,10 @@ class Screen:
         ranked, estimates = [contenders[index] for index in order], estimates[order]
         floor = lower_envelope(map(self._sketches.of, chosen))
         areas = areas_under(self._sketches.scan(ranked[: self._shortest]), floor, self._weights)
-        reach = _REACH_OF_ESTIMATES if can_estimate(self._settings.geometry) else _REACH
         while (count := len(areas)) < len(ranked):
             # Go on for as long as the table's errors so far leave the next in line a chance.
             errors = np.array([areas[candidate] for candidate in ranked[:count]]) - estimates[:count]
-            if estimates[count] + errors.mean() - reach * errors.std() >= min(areas.values()):
+            if estimates[count] + errors.mean() - 3 * errors.std() >= min(areas.values()):
                 break
             areas |= areas_under(self._sketches.scan(ranked[count : count + self._shortest // 3]), floor, self._weights)
         # Even a near tie matters, since the other pick can lead the later rounds elsewhere.
