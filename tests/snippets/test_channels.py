@@ -71,6 +71,12 @@ def test_channels_that_say_nothing_neither_hide_patterns_nor_add_any(dull):
     assert_three_regimes(find_snippets(BOTH | {seed: dull(seed) for seed in range(2, 10)}, "4s", 1, rate=RATE))
 
 
+@pytest.mark.parametrize("step_at", [9500, 9508, 9516])
+def test_a_step_between_two_patterns_leaves_no_sliver_of_a_third(step_at):
+    stepped = wave(SECONDS, seed=1) + 30 * (np.arange(len(FIRST)) >= step_at)
+    assert_three_regimes(find_snippets({"first": FIRST, "second": stepped}, "4s", 1, rate=RATE))
+
+
 def test_copies_of_a_channel_give_what_it_does_alone():
     alone, copies = find_snippets(FIRST, 200), find_snippets(np.column_stack([FIRST] * 4), 200)
     assert [each.spans for each in copies.patterns] == [each.spans for each in alone.patterns]

@@ -4,6 +4,7 @@ The first example is the one that fits the thick of the window best, and at firs
 takes the runs that it fits better than their owner by the rule's margin, and is picked for gaining most by that.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,19 @@ def paint(fit: Fit) -> Painting:
     painting = Painting([first], np.zeros(count, np.int64), rows.pop(first))
     _Rounds(fit, painting, rows).run()
     painting.owners[fit_none(painting.fits, fit.alone)] = OTHER
+    if len(fit.channels) > 1:
+        _close_borders(painting, fit.alone)
     return painting
+
+
+def _close_borders(painting: Painting, alone: np.ndarray) -> None:
+    """A stretch across a large step fits neither side, and would stay with whichever third pattern had it first."""
+    _, owners, fits = painting
+    edges = np.flatnonzero(np.diff(owners)) + 1
+    for start, stop in pairwise(edges.tolist()):
+        sliver = stop - start < CELLS // 2 and owners[start] != OTHER and owners[start - 1] != owners[stop]
+        if sliver and (fits[start:stop] > alone[start:stop] + _OTHER_MARGIN).all():
+            owners[start:stop] = owners[start - 1]
 
 
 def fit_none(fits: np.ndarray, alone: np.ndarray) -> np.ndarray:
