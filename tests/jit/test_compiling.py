@@ -1,5 +1,11 @@
+import gc
 import subprocess
 import sys
+
+import pytest
+from numba import TypingError, njit
+
+from streamsnip.jit.compiling import step
 
 KERNEL = """
 from streamsnip.jit.compiling import kernel
@@ -44,3 +50,19 @@ def test_editing_an_inlined_step_in_another_folder_expires_the_cache(tmp_path):
     assert answer_and_cache_hits() == ["1", "1"]
     write("far/steps.py", FAR.format(2))
     assert answer_and_cache_hits() == ["2", "0"]
+
+
+def test_a_step_is_compiled_once_whatever_its_constants():
+    double = step(lambda value: 2 * value)
+    assert njit(lambda value: double(1) + double(2) + double(value))(3) == 12
+    assert len(double.signatures) == 1
+
+
+def test_the_garbage_collector_runs_again_after_a_compilation_fails():
+    def faulty():
+        return "one" + 1
+
+    faulty.__module__ = "streamsnip.jit"
+    with pytest.raises(TypingError):
+        njit(faulty)()
+    assert gc.isenabled()

@@ -15,6 +15,7 @@ from tests.snippets.signals import recorded
         ("icu/03700181", "ABP", (0, 3010), 125),
     ],
 )
+@pytest.mark.filterwarnings("ignore:All-NaN slice")  # STUMPY pads the series
 @pytest.mark.parametrize("normalize", [True, False])
 def test_agrees_with_stumpy(name, channel, span, length, normalize):
     values = recorded(name, channel, *span)

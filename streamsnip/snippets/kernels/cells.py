@@ -108,7 +108,7 @@ def to_distance(square: Any, sub_length: int, level_weight: tuple) -> Any:
 
 
 @step
-def from_leading_bits(bits: Any, like: np.ndarray) -> float:
+def from_leading_bits(bits: Any, like: np.ndarray) -> Any:
     """For float64 elements of `like`, the middle of the values that begin with `bits`; next to zero if negative."""
     if like.itemsize == 4:
         return np.int32(bits).view(np.float32)

@@ -60,7 +60,7 @@ def packed(profile: np.ndarray | Packed) -> np.ndarray | Packed:
 def unpack(profile: np.ndarray | Packed, out: np.ndarray) -> None:
     if isinstance(profile, Packed):
         changes = np.unpackbits(profile.changes, count=profile.count).view(np.bool_)
-        passed = np.count_nonzero(changes[: profile.dropped])
+        passed = int(np.count_nonzero(changes[: profile.dropped]))
         _repeat(profile.values, passed - 1, changes[profile.dropped :], out)
     else:
         out[:] = profile

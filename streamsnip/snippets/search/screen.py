@@ -104,7 +104,7 @@ def _shortlist_size(positions: int, geometry: Geometry) -> int:
 
 
 def _sketches_kept(positions: int, settings: SearchSettings) -> int:
-    return 3 * settings.most_snippets * _shortlist_size(positions, settings.geometry)
+    return 5 * settings.most_snippets * _shortlist_size(positions, settings.geometry) // 2
 
 
 def _sketch_stride(geometry: Geometry) -> int:
