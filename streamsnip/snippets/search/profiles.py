@@ -20,7 +20,6 @@ _TASK_COLUMNS = 32_768  # each task starts with a snippet's length of columns th
 _TASK_CELLS = 300_000_000  # some tens of milliseconds
 _TASK_CANDIDATES = 32  # so that a batch has enough tasks for the threads to end together
 _BATCH_BYTES = 128 << 20
-_PACKED_SHARE = 0.25  # of its bytes, about, that a profile takes when packed
 _FLOAT32_RANGES = (1e-7, 1e10)  # their squares, and those of parts far smaller, fit float32
 
 
@@ -64,7 +63,7 @@ class Profiles:
         self._dtype = np.dtype((tick_type if self._rough else distance_type)(series.geometry))
         self._bytes_each = max(1, self._dtype.itemsize * len(self.positions))
         self._capacity = min(most, budget // self._bytes_each)
-        live = len(self._positions_before) > 1  # after a single search, packing would be wasted
+        live = series.first_segment > 0 or len(self._positions_before) > 1  # a batch search has no use for packing
 
         sums = np.float32 if self._rough and _suits_float32(series) else np.float64
         if sums != self._sums:
@@ -87,7 +86,7 @@ class Profiles:
         finally:
             del self._series, self._runner, self.positions
         if live and not self._rough:
-            self._pack()
+            self._known = {segment: _Known(offset, packed(values)) for segment, (offset, values) in self._known.items()}
 
     def of(self, candidate: int) -> np.ndarray:
         return next(self.scan([candidate]))[1]
@@ -140,13 +139,6 @@ class Profiles:
 
         work = sum((stop - start) * len(group) for (start, stop), group in lacking.items())
         self._runner.run(compute, tasks, work * self._stride * PROFILE_COST)
-
-    def _pack(self) -> None:
-        """Those that this search had no use for are packed already, and stay only as far as there is room."""
-        unused = [segment for segment, known in self._known.items() if isinstance(known.values, Packed)]
-        self._known = {segment: _Known(offset, packed(values)) for segment, (offset, values) in self._known.items()}
-        while unused and self.nbytes > _PACKED_SHARE * self._capacity * self._bytes_each:
-            del self._known[unused.pop(0)]
 
     def _evict(self) -> None:
         while len(self._known) > self._capacity:
