@@ -12,6 +12,8 @@ BENCHMARKS = {
     "shapelets": ["shapelets"],
     "shapelet_errors": ["shapelet_errors"],
     "patterns": ["patterns"],
+    "channels": ["channels"],
+    "labelling": ["labelling"],
     "changes": ["changes"],
     "commands": ["commands"],
     "reading": ["reading"],

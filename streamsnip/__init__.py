@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from streamsnip.snippets.batch import find_snippets
     from streamsnip.snippets.distance import mpdist
     from streamsnip.snippets.results import (
-        Channel,
+        JointChannel,
         Latest,
         Look,
         Pattern,
@@ -30,16 +30,16 @@ if TYPE_CHECKING:
     from streamsnip.snippets.transformer import SnippetTransformer as SnippetTransformer
     from streamsnip.snippets.window import SnippetWindow
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Without the transformers, or `import *` would import scikit-learn and River.
 __all__ = [
-    "Channel",
     "ClassSummary",
     "ComparedPattern",
     "Comparison",
     "HeldOut",
     "InputError",
+    "JointChannel",
     "Labelled",
     "Labelling",
     "Latest",
@@ -77,7 +77,7 @@ _HOMES = {
     "snippets.batch": ("find_snippets",),
     "snippets.distance": ("mpdist",),
     "snippets.results": (
-        "Channel",
+        "JointChannel",
         "Latest",
         "Look",
         "Pattern",

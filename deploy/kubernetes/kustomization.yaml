@@ -11,4 +11,4 @@ configMapGenerator:
 images:
   - name: streamsnip
     newName: registry.example/streamsnip
-    newTag: 0.1.0
+    newTag: 0.2.0

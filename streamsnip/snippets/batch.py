@@ -5,11 +5,11 @@ from datetime import timedelta
 from numbers import Integral
 from typing import Any
 
-from streamsnip.snippets.inputs.channels import Rates, Timeline, read_channels
+from streamsnip.snippets.inputs.channels import Alignment, Rates, read_channels
 from streamsnip.snippets.inputs.joint import JointSeries, channel_series, worth_joining
 from streamsnip.snippets.inputs.period import choose_length
 from streamsnip.snippets.inputs.series import Series
-from streamsnip.snippets.results import Channel, Summary
+from streamsnip.snippets.results import JointChannel, Summary
 from streamsnip.snippets.search.runner import Progress, Runner
 from streamsnip.snippets.settings import MAX_LENGTH, SearchSettings, check_settings, plain_auto
 from streamsnip.snippets.summarising import Summariser
@@ -59,7 +59,7 @@ def find_snippets(
     length = plain_auto(length)
     channels = read_channels(values, rate, needs_rate=isinstance(length, str | timedelta) and length != "auto")
 
-    def settings_for(timeline: Timeline, given: Timeline) -> SearchSettings:
+    def settings_for(timeline: Alignment, given: Alignment) -> SearchSettings:
         """Lengths in samples count those of the fastest channel that was given, even if it is left out."""
         step = given.steps[timeline.lead]
         whole = _auto_length(timeline) if length == "auto" else _slowed(length, step)
@@ -68,7 +68,7 @@ def find_snippets(
             whole, k, sub, search, decimation, refine, complexity, rate=timeline.rate, normalize=normalize
         )
 
-    timeline = given = Timeline(channels)
+    timeline = given = Alignment(channels)
     settings = settings_for(timeline, given)
     if len(channels) == 1:
         series = Series(channels[timeline.lead].samples, 0, settings)
@@ -76,7 +76,7 @@ def find_snippets(
         parts = channel_series(timeline, settings)
         missing = {each.name: float(each.missing) for each in parts}
         if len(kept := worth_joining(parts)) < len(parts):
-            timeline = Timeline({name: each for name, each in channels.items() if name in kept})
+            timeline = Alignment({name: each for name, each in channels.items() if name in kept})
             settings = settings_for(timeline, given)
             parts = channel_series(timeline, settings)
         series = JointSeries(parts)
@@ -84,7 +84,7 @@ def find_snippets(
     summariser = Summariser(settings, PROFILE_BUDGET, len(series.channels))
     summary = replace(summariser.summarise(series, Runner(threads, progress)), rate=timeline.rate)
     if len(channels) > 1:
-        listed = [Channel(name, each.rate, missing[name], name not in kept) for name, each in channels.items()]
+        listed = [JointChannel(name, each.rate, missing[name], name not in kept) for name, each in channels.items()]
         summary = replace(summary, channels=listed)
     return timeline.index.with_times(summary) if timeline.index else summary
 
@@ -93,7 +93,7 @@ def _slowed(length: Any, step: float) -> Any:
     return round(int(length) / step) if step > 1 and isinstance(length, Integral | float) else length
 
 
-def _auto_length(timeline: Timeline) -> int:
+def _auto_length(timeline: Alignment) -> int:
     """The longest that a fast channel with data would get alone. In less, the phases of its cycle become patterns."""
     fast = {name: timeline.channels[name].present for name, step in timeline.steps.items() if step <= _FAST_ENOUGH}
     voters = [name for name, present in fast.items() if present >= max(fast.values()) / 2]

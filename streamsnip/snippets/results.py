@@ -48,7 +48,7 @@ class PatternLook(Look):
 
 
 @dataclass(frozen=True)
-class Channel:
+class JointChannel:
     """One of several channels that were given."""
 
     name: str
@@ -183,7 +183,7 @@ class Summary:
     skipped: float = 0.0
     """The share of the samples that are present but were not analysed, for touching gaps."""
     normalize: bool = True
-    channels: list[Channel] = field(default_factory=list)
+    channels: list[JointChannel] = field(default_factory=list)
     """In the order given, if there were several."""
 
     @property

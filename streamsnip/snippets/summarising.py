@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from streamsnip.snippets.inputs.series import Series
-from streamsnip.snippets.patterns.finding import Account
+from streamsnip.snippets.patterns.finding import PatternFinder
 from streamsnip.snippets.patterns.measures import at_share, cover, levels_and_ranges, share_as_far_out
 from streamsnip.snippets.patterns.stretches import Stretches
 from streamsnip.snippets.patterns.verdict import verdict
@@ -34,7 +34,7 @@ class Summariser:
     def summarise(self, series: Series, runner: Runner, with_snippets: bool = True) -> Summary:
         settings = self._settings
         start = series.first_segment * settings.length
-        account = Account(series, start, self._stretches, runner)
+        account = PatternFinder(series, start, self._stretches, runner)
         picks = self._search.pick(series, runner, account.coverages) if with_snippets else {}
         runner.finish()
         summary = Summary(
@@ -54,7 +54,7 @@ class Summariser:
         return _with_snippets(summary, series, picks, account) if picks else account.added_to(summary)
 
 
-def _with_snippets(summary: Summary, series: Series, picks: Picks, account: Account) -> Summary:
+def _with_snippets(summary: Summary, series: Series, picks: Picks, account: PatternFinder) -> Summary:
     profiles = np.stack(list(picks.values()))
     nearest, totals = np.empty(len(series.positions), np.int16), np.zeros((len(picks), 2))
     cover(profiles, nearest, totals)

@@ -10,7 +10,7 @@ from streamsnip.snippets.results import Summary
 from streamsnip.views.common.pages import render, render_drawn, write_page
 from streamsnip.views.common.traces import example_axes, longest_spans, svg_path
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
-from streamsnip.views.summary.account import Account, Part
+from streamsnip.views.summary.account import Account, Share
 from streamsnip.views.summary.from_summary import account_of
 from streamsnip.views.summary.page.contents import SCRIPTS, account_data
 from streamsnip.views.summary.page.packing import MOST_GAPS, packed_signal
@@ -73,7 +73,7 @@ def _summary_section(summary: Summary, values: Any, info: SignalInfo) -> dict[st
     }
 
 
-def _rows(account: Account, parts_of: Callable[[Account], Sequence[Part]]) -> list[dict[str, Any]]:
+def _rows(account: Account, parts_of: Callable[[Account], Sequence[Share]]) -> list[dict[str, Any]]:
     """A row for each part. Those of several channels are in its `channels`."""
     parts, channels = parts_of(account), [_rows(each, parts_of) for each in account.channels]
     patterns = [part.pattern for part in parts if part.pattern]

@@ -103,9 +103,9 @@ def test_what_kcat_reads_matches_the_published_schema(site, role, name):
         Draft202012Validator(json.loads((SCHEMAS / f"{name}.json").read_text())).validate(message)
 
 
-def test_the_previous_patients_summary_is_stale(site):
-    (received,) = eventually(lambda: [each for each in Client(site.limited).latest().values() if each.ended])
-    assert (received.message.session, received.stale) == ("one", True)
+def test_the_previous_patients_summary_is_not_the_latest(site):
+    assert kcat(site.plain, site.plain.topics.snippets)[-1]["session"] == "one"
+    assert not Client(site.limited).latest()
 
 
 def test_replaying_a_capture_gives_the_live_summaries(site, tmp_path):

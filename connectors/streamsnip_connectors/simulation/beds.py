@@ -22,7 +22,7 @@ class Mishap(Enum):
 
 
 @dataclass(frozen=True)
-class Bed:
+class SimulatedBed:
     """From second `start` to `stop` of each cycle, `episode` takes the place of plain sinus rhythm."""
 
     story: str
@@ -34,12 +34,12 @@ class Bed:
 
 # What held longest counts as usual. So an episode shorter than the calm before it is no longer marked once it ends.
 BEDS = (
-    Bed("ventricular tachycardia", 74, Rhythm.VENTRICULAR_TACHYCARDIA, 160, 300),
-    Bed("a calibration square wave", 66, Mishap.CALIBRATION, 140, 220),
-    Bed("a dropout", 82, Mishap.DROPOUT, 160, 340),
-    Bed("atrial fibrillation", 70, Rhythm.ATRIAL_FIBRILLATION, 220, 700),
-    Bed("a falling pressure", 88, Mishap.LOW_PRESSURE, 300, 560),
-    Bed("bigeminy", 62, Rhythm.BIGEMINY, 380, 640),
+    SimulatedBed("ventricular tachycardia", 74, Rhythm.VENTRICULAR_TACHYCARDIA, 160, 300),
+    SimulatedBed("a calibration square wave", 66, Mishap.CALIBRATION, 140, 220),
+    SimulatedBed("a dropout", 82, Mishap.DROPOUT, 160, 340),
+    SimulatedBed("atrial fibrillation", 70, Rhythm.ATRIAL_FIBRILLATION, 220, 700),
+    SimulatedBed("a falling pressure", 88, Mishap.LOW_PRESSURE, 300, 560),
+    SimulatedBed("bigeminy", 62, Rhythm.BIGEMINY, 380, 640),
 )
 
 
@@ -62,7 +62,7 @@ def simulated_seconds(start: datetime, beds: int = len(BEDS), seed: int = 0) -> 
         yield chunks
 
 
-def _monitor(bed: Bed, patient: Patient, second: int) -> tuple[Wave, Wave] | None:
+def _monitor(bed: SimulatedBed, patient: Patient, second: int) -> tuple[Wave, Wave] | None:
     episode = bed.episode if bed.start <= second < bed.stop else Rhythm.SINUS
     ecg, pressure = patient.next_second(episode if isinstance(episode, Rhythm) else Rhythm.SINUS)
     if episode is Mishap.DROPOUT:

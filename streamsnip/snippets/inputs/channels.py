@@ -38,7 +38,7 @@ class Recorded:
         return np.count_nonzero(~np.isnan(self.samples)) / max(1, len(self.samples))
 
 
-class Timeline:
+class Alignment:
     """The time that any of the channels covers, in samples of the *lead*: the first of the fastest."""
 
     def __init__(self, channels: Mapping[str, Recorded]) -> None:

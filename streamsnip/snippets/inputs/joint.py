@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from streamsnip.snippets.inputs.channels import Timeline
+from streamsnip.snippets.inputs.channels import Alignment
 from streamsnip.snippets.inputs.series import Series
 from streamsnip.snippets.settings import SearchSettings
 
@@ -18,7 +18,7 @@ class ChannelSeries(Series):
 
     name: str
 
-    def __init__(self, timeline: Timeline, name: str, settings: SearchSettings) -> None:
+    def __init__(self, timeline: Alignment, name: str, settings: SearchSettings) -> None:
         super().__init__(timeline.values(name, settings.length), 0, settings)
         self._timeline, self.name = timeline, name
         self.recorded = timeline.channels[name].samples
@@ -65,7 +65,7 @@ class JointSeries(Series):
         return [(each, 1 / (len(shaped) * (float(np.nanstd(each.values)) or math.inf))) for each in shaped]
 
 
-def channel_series(timeline: Timeline, settings: SearchSettings) -> list[Series]:
+def channel_series(timeline: Alignment, settings: SearchSettings) -> list[Series]:
     """The lead first."""
     names = sorted(timeline.channels, key=lambda name: name != timeline.lead)
     return [ChannelSeries(timeline, name, settings) for name in names]

@@ -34,7 +34,7 @@ def spans_by_owner(series: Series, stretches: Stretches, owners: np.ndarray, fir
     return spans
 
 
-class Account:
+class PatternFinder:
     """The patterns of a series whose first sample has the index `start`. It has `stretches` for each channel."""
 
     def __init__(self, series: Series, start: int, stretches: Sequence[Stretches], runner: Runner) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from streamsnip.errors import InputError
-from streamsnip.snippets.inputs.channels import Rates, Recorded, Timeline, read_channels
+from streamsnip.snippets.inputs.channels import Alignment, Rates, Recorded, read_channels
 from streamsnip.snippets.inputs.frames import channels_of, times_of
 from streamsnip.snippets.inputs.joint import JointSeries, channel_series
 from streamsnip.snippets.inputs.series import Series
@@ -30,7 +30,7 @@ class Target:
     """
 
     def __init__(self, summary: Summary, values: Any, rate: Rates) -> None:
-        timeline = Timeline(_channels(summary, values, rate))
+        timeline = Alignment(_channels(summary, values, rate))
         self.rate, self._index = timeline.rate, timeline.index
         self.settings = _settings_at(summary, timeline.rate)
         self.series: Series = JointSeries(channel_series(timeline, self.settings))

@@ -17,7 +17,7 @@ from streamsnip.stream.faults import describe_fault
 from streamsnip.stream.partition.batch import Batch, Job, Numbered, Step
 from streamsnip.stream.partition.capacity import Capacity
 from streamsnip.stream.partition.presence import StreamPresence
-from streamsnip.stream.partition.source import Source
+from streamsnip.stream.partition.source import SourceStreams
 from streamsnip.stream.records import Cause, Inbound, Kind, Outbound, Rejected, dead_letter
 from streamsnip.stream.settings import StreamSettings
 from streamsnip.stream.state import Changelog, Name, stream_record
@@ -34,7 +34,7 @@ _OVER = "its session is over: the source has begun a newer one, or was discharge
 class _Pending:
     steps: dict[StreamPresence, list[Step]] = field(default_factory=dict)
     outputs: list[Numbered] = field(default_factory=list)
-    sources: dict[Source, None] = field(default_factory=dict)
+    sources: dict[SourceStreams, None] = field(default_factory=dict)
     """Those whose sessions may have changed, in order."""
     tombstones: list[Outbound] = field(default_factory=list)
     nbytes: int = 0
@@ -48,7 +48,7 @@ class PartitionStreams:
         self._settings = settings
         self._capacity = capacity
         self._decoder = decoder
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, SourceStreams] = {}
         self._refused: dict[str, set[str]] = {}
         self._last_dead: Inbound | None = None
         self._pending = _Pending()
@@ -157,7 +157,7 @@ class PartitionStreams:
             self._forget_if_empty(source)
         return routed
 
-    def _follow_sessions(self, source: Source, arrival: Arrival) -> list[Arrival]:
+    def _follow_sessions(self, source: SourceStreams, arrival: Arrival) -> list[Arrival]:
         """Apply the rule of sessions, and return the chunks that can be used now."""
         sessions, piece = source.sessions, arrival.piece
         if sessions.exposes(piece):
@@ -180,7 +180,7 @@ class PartitionStreams:
             self._remove(presence, "new_session")
         return arrivals
 
-    def _conceal(self, source: Source, piece: Piece) -> None:
+    def _conceal(self, source: SourceStreams, piece: Piece) -> None:
         """State that was stored while patients' references were published keeps its windows."""
         source.sessions.conceal()
         self._pending.sources[source] = None
@@ -200,7 +200,7 @@ class PartitionStreams:
             for presence in source.in_order():
                 self._remove(presence, "discharged")
 
-    def _route(self, source: Source, arrival: Arrival) -> Piece:
+    def _route(self, source: SourceStreams, arrival: Arrival) -> Piece:
         piece = arrival.piece = source.as_published(arrival.piece)
         presence = source.streams.get(piece.channel) or self._new_stream(piece.source, piece.channel)
         was_silent = presence.last.silent_since is not None
@@ -269,9 +269,9 @@ class PartitionStreams:
             with suppress(Rejected):  # It stays at rest, and its next chunk asks again.
                 presence.go_live(presence.last.rate, presence.last.received)
 
-    def _source(self, name: str) -> Source:
+    def _source(self, name: str) -> SourceStreams:
         if name not in self._sources:
-            self._sources[name] = Source(name, self._settings)
+            self._sources[name] = SourceStreams(name, self._settings)
         return self._sources[name]
 
     def _new_stream(self, name: str, channel: str) -> StreamPresence:
@@ -282,7 +282,7 @@ class PartitionStreams:
         self._queue(presence, partial(presence.stream.close, reason))
         presence.leave()
 
-    def _forget_if_empty(self, source: Source, now: float = 0.0) -> None:
+    def _forget_if_empty(self, source: SourceStreams, now: float = 0.0) -> None:
         """A discharged source is remembered for `expire_after`, so that its late chunks open no window."""
         sent = source.sessions.discharge_sent
         if source.streams or (sent is not None and now - sent / 1000 <= self._settings.expire_after):
@@ -292,7 +292,7 @@ class PartitionStreams:
         self._pending.sources[source] = None
         del self._sources[source.name]
 
-    def _refuse_held(self, source: Source) -> None:
+    def _refuse_held(self, source: SourceStreams) -> None:
         for arrival in source.sessions.take_held():
             self._pending.sources[source] = None
             self._dead_letter(arrival.inbound, Cause.CLOSED_SESSION, _OVER)

@@ -11,7 +11,7 @@ from streamsnip.stream.settings import StreamSettings
 from streamsnip.stream.timeline.arrivals import Arrival
 
 
-class Source:
+class SourceStreams:
     def __init__(self, name: str, settings: StreamSettings) -> None:
         self.name = name
         self.sessions = Sessions(name)

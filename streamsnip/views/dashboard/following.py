@@ -15,7 +15,7 @@ UNREACHABLE = "Kafka is not answering, so nothing below is being updated. Trying
 log = logging.getLogger(__name__)
 
 
-class Feed(Protocol):
+class WardFeed(Protocol):
     @property
     def skipped(self) -> int: ...
     @property
@@ -28,7 +28,7 @@ class Feed(Protocol):
     def close(self) -> None: ...
 
 
-def follow(ward: Ward, open_feed: Callable[[], Feed], stop: threading.Event, retry_on: type[Exception]) -> None:
+def follow(ward: Ward, open_feed: Callable[[], WardFeed], stop: threading.Event, retry_on: type[Exception]) -> None:
     """Runs until `stop` is set. A screen on a wall may well start before the broker does."""
     ward.problem = CONNECTING
     while not stop.is_set():
@@ -42,7 +42,7 @@ def follow(ward: Ward, open_feed: Callable[[], Feed], stop: threading.Event, ret
             stop.wait(RETRY_SECONDS)
 
 
-def _copy(feed: Feed, ward: Ward, stop: threading.Event) -> None:
+def _copy(feed: WardFeed, ward: Ward, stop: threading.Event) -> None:
     while not stop.is_set():
         skipped = feed.skipped
         for received in feed.poll(0.5):
@@ -51,7 +51,7 @@ def _copy(feed: Feed, ward: Ward, stop: threading.Event) -> None:
         ward.problem = _problem(feed)
 
 
-def _problem(feed: Feed) -> str | None:
+def _problem(feed: WardFeed) -> str | None:
     if not feed.connected:
         return UNREACHABLE
     if feed.missing:

@@ -43,7 +43,7 @@ class ShownPattern:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Share:
     """A share of the time, ready to show: a pattern, a snippet, or one of the kinds of what is left."""
 
     name: str
@@ -81,7 +81,7 @@ class Account:
     """Every sample from `start` to `stop`, where they are known."""
     skipped_and_missing: tuple[float, float] | None = None
     """Their shares of the whole time, where they can be told apart."""
-    snippets: Sequence[Part] = ()
+    snippets: Sequence[Share] = ()
     """Their shares are of the analysed time."""
     channel: str = ""
     channels: Sequence["Account"] = ()
@@ -98,7 +98,7 @@ class Account:
         return f"{self.channel} ({self.unit})" if self.channel and self.unit else self.channel or self.unit or ""
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[Share]:
         """The patterns, then whatever else there is. The shares are of the whole time, and add to 1."""
         times = [_total(pattern.spans) for pattern in self.patterns]
         analysed = sum(times) + _total(self.other_spans)
@@ -112,7 +112,7 @@ class Account:
 
         marks = bar_marks([pattern.name for pattern in self.patterns])
         parts = [
-            Part(
+            Share(
                 each.name,
                 marks[place],
                 each.colour or pattern_colour(place),
@@ -129,14 +129,14 @@ class Account:
             else ("Not analysed", "missing, or in pieces too short to analyse")
         )
         left = [
-            Part("Other", OTHER_MARK, MUTED, *next(words), self.other_spans, "fits none of these patterns"),
-            Part(name, NOT_ANALYSED_MARK, UNASSIGNED, *next(words), (), why),
-            Part("Missing", NOT_ANALYSED_MARK, UNASSIGNED, *next(words), (), "no data"),
+            Share("Other", OTHER_MARK, MUTED, *next(words), self.other_spans, "fits none of these patterns"),
+            Share(name, NOT_ANALYSED_MARK, UNASSIGNED, *next(words), (), why),
+            Share("Missing", NOT_ANALYSED_MARK, UNASSIGNED, *next(words), (), "no data"),
         ]
         return parts + [part for part in left if part.share > 0]
 
     @cached_property
-    def lanes(self) -> list[Part]:
+    def lanes(self) -> list[Share]:
         """The rows of a timeline: the analysed parts, and one for all that was not analysed."""
         lanes = [part for part in self.parts if part.mark != NOT_ANALYSED_MARK]
         if self.unanalysed or self.gaps:
@@ -146,7 +146,7 @@ class Account:
                 if [part.name for part in self.parts if part.mark == NOT_ANALYSED_MARK] == ["Missing"]
                 else "Not analysed"
             )
-            lanes.append(Part(name, NOT_ANALYSED_MARK, UNASSIGNED, share, "", self.unanalysed, ""))
+            lanes.append(Share(name, NOT_ANALYSED_MARK, UNASSIGNED, share, "", self.unanalysed, ""))
         return lanes
 
     @cached_property
@@ -183,7 +183,7 @@ class Account:
             return number(value)
         return f"{value:z,.{max(0, 2 - math.floor(math.log10(scale)))}f}"
 
-    def time_in(self, part: Part) -> str:
+    def time_in(self, part: Share) -> str:
         return self.timing.duration(part.share * (self.stop - self.start))
 
     def _remark(self, pattern: ShownPattern) -> str:

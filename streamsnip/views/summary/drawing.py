@@ -23,7 +23,7 @@ from streamsnip.views.common.traces import (
     true_runs,
 )
 from streamsnip.views.common.wording import printable
-from streamsnip.views.summary.account import Account, Part
+from streamsnip.views.summary.account import Account, Share
 
 COLUMNS = 1400
 _LANE_COLUMNS = 600
@@ -63,7 +63,7 @@ def draw_signal(axes: Axes, account: Account) -> None:
         )
 
 
-def draw_lanes(axes: Axes, account: Account, lanes: Sequence[Part]) -> None:
+def draw_lanes(axes: Axes, account: Account, lanes: Sequence[Share]) -> None:
     """A row for each part, filled where it holds. What is too brief to fill a column is paler, but never unseen."""
     origin, step = _time_axis(axes, account)
     for row, lane in enumerate(lanes):
@@ -82,11 +82,11 @@ def draw_lanes(axes: Axes, account: Account, lanes: Sequence[Part]) -> None:
     axes.spines[["left", "right", "top"]].set_visible(False)
 
 
-def lanes_height(lanes: Sequence[Part]) -> float:
+def lanes_height(lanes: Sequence[Share]) -> float:
     return 0.19 * min(max(len(lanes), 1), 40)
 
 
-def draw_examples(panel: Panel, account: Account, parts: Sequence[Part], kind: str, columns: int = 0) -> None:
+def draw_examples(panel: Panel, account: Account, parts: Sequence[Share], kind: str, columns: int = 0) -> None:
     """Side by side on one axis in the signal's units, so that their levels and sizes compare."""
     shown = _on_their_axes(parts)
     columns = columns or _columns_for(len(shown))
@@ -99,7 +99,7 @@ def draw_examples(panel: Panel, account: Account, parts: Sequence[Part], kind: s
 
 
 def draw_joint_examples(
-    panel: Panel, account: Account, kind: str, parts_of: Callable[[Account], Sequence[Part]]
+    panel: Panel, account: Account, kind: str, parts_of: Callable[[Account], Sequence[Share]]
 ) -> None:
     """A column for each part, and in it a row for each channel, which has one axis in its own unit."""
     parts = [part for part in parts_of(account) if part.pattern]
@@ -116,7 +116,7 @@ def draw_joint_examples(
             axes.tick_params(labelbottom=row == count - 1)
 
 
-def _on_their_axes(parts: Sequence[Part]) -> list[tuple[Part, Span, str]]:
+def _on_their_axes(parts: Sequence[Share]) -> list[tuple[Share, Span, str]]:
     """Each part that has an example, with its axis and what to say of it."""
     patterns = [part.pattern for part in parts if part.pattern]
     spans = example_axes([each.example.values for each in patterns], [each.flat for each in patterns])
@@ -126,7 +126,7 @@ def _on_their_axes(parts: Sequence[Part]) -> list[tuple[Part, Span, str]]:
     ]
 
 
-def _draw_example(axes: Axes, account: Account, part: Part, span: Span, remark: str, labelled: bool) -> str:
+def _draw_example(axes: Axes, account: Account, part: Share, span: Span, remark: str, labelled: bool) -> str:
     """Returns the unit of time."""
     assert part.pattern
     example = part.pattern.example
@@ -141,7 +141,7 @@ def _draw_example(axes: Axes, account: Account, part: Part, span: Span, remark: 
     return unit
 
 
-def examples_height(parts: Sequence[Part], columns: int = 0, channels: int = 1) -> float:
+def examples_height(parts: Sequence[Share], columns: int = 0, channels: int = 1) -> float:
     count = sum(part.pattern is not None for part in parts)
     return (0.6 + 1.1 * channels) * math.ceil(count / (columns or _columns_for(count))) + 0.25
 

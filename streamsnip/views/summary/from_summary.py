@@ -9,7 +9,7 @@ import numpy as np
 
 from streamsnip.basics.letters import letters
 from streamsnip.errors import InputError
-from streamsnip.snippets.inputs.channels import FEWEST_FOR_A_SHAPE, Timeline, read_channels
+from streamsnip.snippets.inputs.channels import FEWEST_FOR_A_SHAPE, Alignment, read_channels
 from streamsnip.snippets.inputs.frames import channels_of
 from streamsnip.snippets.results import Pattern, Snippet, Summary
 from streamsnip.views.common.characters import bar_marks
@@ -18,7 +18,7 @@ from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.traces import Span, true_runs
 from streamsnip.views.common.wording import flatness, listed, percent, percents, printable
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
-from streamsnip.views.summary.account import Account, Excerpt, Part, ShownPattern
+from streamsnip.views.summary.account import Account, Excerpt, Share, ShownPattern
 
 _NOTABLY_MISSING = 0.01
 _STEP_POINTS = 48
@@ -52,7 +52,7 @@ def account_of(summary: Summary, values: Any = None, info: SignalInfo = UNNAMED)
     return replace(seen_in(None), notes=list(filter(None, notes)), channels=channels)
 
 
-def snippet_parts(summary: Summary, channel: str | None = None) -> list[Part]:
+def snippet_parts(summary: Summary, channel: str | None = None) -> list[Share]:
     """The snippets, each with the regimes in which it is the nearest. Their shares are of the analysed time."""
     shares = percents([snippet.coverage for snippet in summary.snippets])
     names = [str(rank) for rank in range(1, len(shares) + 1)]
@@ -62,7 +62,7 @@ def snippet_parts(summary: Summary, channel: str | None = None) -> list[Part]:
         shown = _shown(summary, snippet, channel, names[index], spans)
         varies = snippet.variation_of if channel is None else None
         remark = flatness(shown.flat, shown.range) if varies is None else f"variation of {varies + 1}"
-        parts.append(Part(shown.name, marks[index], SNIPPET, snippet.coverage, share, spans, remark, shown))
+        parts.append(Share(shown.name, marks[index], SNIPPET, snippet.coverage, share, spans, remark, shown))
     return parts
 
 
@@ -90,7 +90,7 @@ def _summarised_values(summary: Summary, values: Any) -> dict[str | None, np.nda
         raise InputError(f"give the channels that were summarised, which are {listed(list(rates)) or 'one'}")
     for with_holes in (False, True):
         channels = read_channels(given, rates or summary.rate, with_holes)
-        timeline = Timeline({name: channels[name] for name in used or channels})
+        timeline = Alignment({name: channels[name] for name in used or channels})
         if timeline.size >= summary.stop:
             break
     if timeline.size != size and timeline.size < summary.stop:

@@ -17,7 +17,7 @@ from streamsnip.views.common.figures import WIDTH, stacked_panels, styled_figure
 from streamsnip.views.common.palette import INK, MUTED, SNIPPET, UNASSIGNED
 from streamsnip.views.common.wording import printable
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
-from streamsnip.views.summary.account import Account, Part
+from streamsnip.views.summary.account import Account, Share
 from streamsnip.views.summary.drawing import (
     Panel,
     draw_examples,
@@ -110,14 +110,14 @@ def _draw_timeline(panel: Panel, account: Account) -> None:
     draw_lanes(lanes, account, account.lanes)
 
 
-def _draw_examples(panel: Panel, account: Account, kind: str, parts_of: Callable[[Account], Sequence[Part]]) -> None:
+def _draw_examples(panel: Panel, account: Account, kind: str, parts_of: Callable[[Account], Sequence[Share]]) -> None:
     if account.channels:
         draw_joint_examples(panel, account, kind, parts_of)
     else:
         draw_examples(panel, account, parts_of(account), kind)
 
 
-def _draw_regimes(panel: Panel, account: Account, snippets: Sequence[Part]) -> None:
+def _draw_regimes(panel: Panel, account: Account, snippets: Sequence[Share]) -> None:
     axes = panel.subplots()
     draw_lanes(axes, account, snippets)
     axes.set_title("Snippets: the stretches nearest in shape to all the rest, and when each is the nearest", pad=8)

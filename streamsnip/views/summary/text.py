@@ -10,7 +10,7 @@ from streamsnip.views.common.characters import example_sparklines, marked_name, 
 from streamsnip.views.common.timing import Timing
 from streamsnip.views.common.wording import counted, flatness, listed, number, printable, text_table
 from streamsnip.views.signal_info import UNNAMED, SignalInfo
-from streamsnip.views.summary.account import Account, Part
+from streamsnip.views.summary.account import Account, Share
 from streamsnip.views.summary.from_summary import account_of
 
 _BAR_COLUMNS = 72
@@ -87,7 +87,7 @@ def facts(summary: Summary, timing: Timing) -> str:
     return ", ".join([*parts, f"{summary.search} search"])
 
 
-def timeline(account: Account, parts: Sequence[Part]) -> str:
+def timeline(account: Account, parts: Sequence[Share]) -> str:
     """A bar of the parts' marks, over the times of its ends."""
     marks, spans = [part.mark for part in parts], [part.spans for part in parts]
     bar = terminal_bar(marks, spans, account.start, account.stop, _BAR_COLUMNS)
@@ -96,7 +96,7 @@ def timeline(account: Account, parts: Sequence[Part]) -> str:
 
 
 def _table(
-    account: Account, parts_of: Callable[[Account], Sequence[Part]], headings: list[str], fourth_column: list[str]
+    account: Account, parts_of: Callable[[Account], Sequence[Share]], headings: list[str], fourth_column: list[str]
 ) -> str:
     """A row for each part and, under that, one for each of several channels."""
     looks = [_looks(each, parts_of(each)) for each in account.traces]
@@ -113,7 +113,7 @@ def _table(
     return text_table(rows, "<<>>>>><")
 
 
-def _looks(account: Account, parts: Sequence[Part]) -> list[tuple[str, str, str, str]]:
+def _looks(account: Account, parts: Sequence[Share]) -> list[tuple[str, str, str, str]]:
     """The shape, level, range and remark of each part that has an example."""
     patterns = [part.pattern for part in parts if part.pattern]
     shapes = example_sparklines([each.example.values for each in patterns], [each.flat for each in patterns])

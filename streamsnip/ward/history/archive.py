@@ -30,7 +30,7 @@ class SentSummary(NamedTuple):
         return self.message.session, self.message.window.opened, self.message.unit, self.message.rate
 
 
-class Archive(Protocol):
+class MessageStore(Protocol):
     def streams(self) -> Mapping[StreamName, float | None]:
         """Every stream held, with the time of its newest summary; None where that summary's window has closed."""
 

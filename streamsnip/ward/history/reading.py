@@ -7,7 +7,7 @@ from typing import Protocol
 from streamsnip.basics.durations import parse_duration
 from streamsnip.errors import InputError
 from streamsnip.messages import parse_time
-from streamsnip.ward.history.archive import Archive
+from streamsnip.ward.history.archive import MessageStore
 from streamsnip.ward.history.joining import join, stays
 from streamsnip.ward.history.results import BedHistory
 from streamsnip.ward.history.searching import NEARLY
@@ -25,7 +25,12 @@ class HistoryReader(Protocol):
 
 
 def read_history(
-    archive: Archive, source: str, since: When | str, until: When | str | None, channels: Collection[str], now: float
+    archive: MessageStore,
+    source: str,
+    since: When | str,
+    until: When | str | None,
+    channels: Collection[str],
+    now: float,
 ) -> BedHistory:
     since, until = checked_span(since, until)
     streams = archive.streams()

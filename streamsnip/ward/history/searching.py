@@ -6,7 +6,7 @@ not in a replay or a backlog. So the pace seen so far gives a guess, and bisecti
 
 from collections.abc import Iterator
 
-from streamsnip.ward.history.archive import Archive, SentSummary
+from streamsnip.ward.history.archive import MessageStore, SentSummary
 from streamsnip.ward.staleness import follows_the_clock
 from streamsnip.ward.stream_state import StreamName
 
@@ -22,7 +22,7 @@ _READ_ON = 4
 
 
 def covering(
-    archive: Archive, stream: StreamName, newest: SentSummary, start: float, end: float, floor: float
+    archive: MessageStore, stream: StreamName, newest: SentSummary, start: float, end: float, floor: float
 ) -> Iterator[SentSummary]:
     """`newest`, and earlier summaries of its window that together cover the signal from `start` to `end`.
 
@@ -41,7 +41,7 @@ def covering(
 
 
 def _reaching(
-    archive: Archive, stream: StreamName, later: SentSummary, wanted: float, floor: float, pace: float
+    archive: MessageStore, stream: StreamName, later: SentSummary, wanted: float, floor: float, pace: float
 ) -> SentSummary | None:
     """A summary before `later` that ends soon after `wanted`; failing that, the last one that ends before it."""
     best, too_early = later, None

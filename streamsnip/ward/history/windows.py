@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from streamsnip.messages import EventMessage
-from streamsnip.ward.history.archive import Archive, SentSummary
+from streamsnip.ward.history.archive import MessageStore, SentSummary
 from streamsnip.ward.history.searching import covering
 from streamsnip.ward.staleness import SAME_SENDING, follows_the_clock
 from streamsnip.ward.stream_state import SentEvent, StreamName
@@ -77,7 +77,7 @@ class _Moment:
 
 
 def window_parts(
-    archive: Archive, stream: StreamName, newest_sent: float | None, since: When, until: When, now: float
+    archive: MessageStore, stream: StreamName, newest_sent: float | None, since: When, until: When, now: float
 ) -> Iterator[WindowPart]:
     """Newest first. `newest_sent` is when the open window's last summary was sent, if there is one."""
     newest = None if newest_sent is None else _newest(archive, stream, newest_sent)
@@ -110,7 +110,7 @@ def _floor(since: When, newest: SentSummary | None, now: float) -> float:
     return since.timestamp() - _SLACK if newest and follows_the_clock(newest.end, newest.sent_at) else 0.0
 
 
-def _lives(archive: Archive, stream: StreamName, floor: float) -> list[_Life]:
+def _lives(archive: MessageStore, stream: StreamName, floor: float) -> list[_Life]:
     lives = [_Life(floor)]
     for event in archive.events(stream, floor):
         lives[-1].events.append(event)
@@ -120,12 +120,12 @@ def _lives(archive: Archive, stream: StreamName, floor: float) -> list[_Life]:
     return lives
 
 
-def _newest(archive: Archive, stream: StreamName, sent_at: float) -> SentSummary | None:
+def _newest(archive: MessageStore, stream: StreamName, sent_at: float) -> SentSummary | None:
     return _last_before(archive, stream, sent_at + SAME_SENDING, sent_at - _SLACK, set())
 
 
 def _last_before(
-    archive: Archive, stream: StreamName, stop: float, floor: float, seen: set[object]
+    archive: MessageStore, stream: StreamName, stop: float, floor: float, seen: set[object]
 ) -> SentSummary | None:
     """A window's closing may be sent with, or even after, the first summaries of the next, which are passed over."""
     found = islice(archive.summaries(stream, floor, stop, backwards=True), _MOST_PASSED)

@@ -15,7 +15,7 @@ from streamsnip_connectors.recordings.formats.leading_rows import leading_detail
 from streamsnip_connectors.recordings.recording import MAX_CHANNELS, Hints, Recording
 from streamsnip_connectors.recordings.tabular.axes import Column
 from streamsnip_connectors.recordings.tabular.channels import ColumnRecording
-from streamsnip_connectors.recordings.tabular.source import Rows, Source, Wanted
+from streamsnip_connectors.recordings.tabular.source import Rows, SourceTable, Wanted
 from streamsnip_connectors.tables import Table, open_table
 from streamsnip_connectors.tables.blocks import column_blocks, row_blocks
 from streamsnip_connectors.tables.empty_rows import EmptyRows
@@ -56,7 +56,7 @@ def read(path: Path, name: str, hints: Hints) -> Recording:
             table.top[0].line,
             f"{table.width:,} columns, over {MAX_CHANNELS:,}; a recording is one row of numbers, or columns of them",
         )
-    source = Source(
+    source = SourceTable(
         name,
         _columns(table, hints),
         partial(_blocks, table, hints),
@@ -143,7 +143,7 @@ def _holds_numbers(name: str, cells: list[str]) -> bool:
     return not _mostly(is_word, cells) or (_mostly(is_dressed_number, cells) and len(set(cells)) > 5)
 
 
-def _refuse_unread_times(table: Table, source: Source) -> None:
+def _refuse_unread_times(table: Table, source: SourceTable) -> None:
     """Passing over a time column would hide its holes."""
     for column in source.columns:
         if names_time(column.name) and is_word(column.cells[0]) and len(set(column.cells)) > 1:
@@ -159,7 +159,7 @@ def _is_one_series(table: Table) -> bool:
     return len(cells) > 1 and (table.header is None or len(table.header) < len(cells))
 
 
-def _one_row(table: Table) -> Source:
+def _one_row(table: Table) -> SourceTable:
     first = table.top[0].cells[0]
     named = is_word(first) and not is_dressed_number(first)
     column = Column(0, *split_unit(first if named else ""), "numbers", [], np.empty(0))
@@ -167,4 +167,4 @@ def _one_row(table: Table) -> Source:
     def blocks(_: Wanted) -> Iterator[Rows]:
         return (Rows(values[:, None], None, ()) for values in row_blocks(table, skip=int(named)))
 
-    return Source(table.name, [column], blocks, lambda _, problem: table.error(table.top[0].line, problem))
+    return SourceTable(table.name, [column], blocks, lambda _, problem: table.error(table.top[0].line, problem))

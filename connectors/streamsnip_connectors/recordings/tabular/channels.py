@@ -18,7 +18,7 @@ from streamsnip_connectors.recordings.spool import Spool
 from streamsnip_connectors.recordings.tabular.axes import Axis
 from streamsnip_connectors.recordings.tabular.placing import Placing, place_rows
 from streamsnip_connectors.recordings.tabular.roles import Roles
-from streamsnip_connectors.recordings.tabular.source import Source, Wanted
+from streamsnip_connectors.recordings.tabular.source import SourceTable, Wanted
 from streamsnip_connectors.recordings.tabular.stacks import Stack, Stacks
 from streamsnip_connectors.recordings.tabular.text_times import TextTimes
 from streamsnip_connectors.tables.empty_rows import EmptyRows
@@ -30,7 +30,7 @@ from streamsnip_connectors.tables.titles import names_value
 class ColumnRecording(Recording):
     """Parses the table once, into a spool, since rate and length are known only at its end."""
 
-    def __init__(self, source: Source, hints: Hints) -> None:
+    def __init__(self, source: SourceTable, hints: Hints) -> None:
         self._source, self._hints, self._roles = source, hints, source.roles(hints)
         if not self._roles.signals:
             raise InputError(
@@ -169,7 +169,7 @@ def _first_time(times: Samples, placing: Placing) -> float:
     return -unstamped / (placing.rate * placing.seconds) if placing.rate and placing.seconds else 0.0
 
 
-def _time_axis(source: Source, roles: Roles, hints: Hints) -> tuple[Axis | None, TextTimes | None]:
+def _time_axis(source: SourceTable, roles: Roles, hints: Hints) -> tuple[Axis | None, TextTimes | None]:
     axis, told = roles.axis, hints.rate or source.rate
     if roles.stamps:
         stamps = TextTimes({column.place: column.cells for column in roles.stamps}, hints.day_first, source.fault)

@@ -34,7 +34,7 @@ class Rows(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceTable:
     """A table in some file. `rate` and `start`, in microseconds since 1970, are what the file says outside it."""
 
     name: str

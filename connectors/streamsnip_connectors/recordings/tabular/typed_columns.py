@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from streamsnip.errors import InputError
 from streamsnip_connectors.recordings.tabular.axes import Axis, Column
-from streamsnip_connectors.recordings.tabular.source import Rows, Source, Wanted
+from streamsnip_connectors.recordings.tabular.source import Rows, SourceTable, Wanted
 from streamsnip_connectors.tables.times import has_date, is_time
 from streamsnip_connectors.tables.titles import split_unit
 
@@ -21,7 +21,7 @@ _TOP_ROWS = 400
 _TICK_SECONDS = {"ns": 1e-9, "us": 1e-6}
 
 
-def typed_source(name: str, titles: Sequence[str], batches: Callable[[], Iterator[Batch]]) -> Source:
+def typed_source(name: str, titles: Sequence[str], batches: Callable[[], Iterator[Batch]]) -> SourceTable:
     """`batches` gives blocks of rows, as an array for each title, as often as it is called."""
 
     def fault(row: int, problem: str) -> InputError:
@@ -44,7 +44,7 @@ def typed_source(name: str, titles: Sequence[str], batches: Callable[[], Iterato
         columns = [
             replace(each, kind="stamps", ticks=None) if _holds_days(tops[each.place]) else each for each in columns
         ]
-    return Source(name, columns, blocks, fault)
+    return SourceTable(name, columns, blocks, fault)
 
 
 def _column(place: int, title: str, top: NDArray[Any]) -> Column:

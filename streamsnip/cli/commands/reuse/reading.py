@@ -40,7 +40,7 @@ class Pairing:
 def pair(saved: str, file: str, reading: Reading, any_unit: bool) -> Pairing:
     """Read the summary, and of the recording the channels that --channel names, or else the summary's namesakes."""
     from streamsnip.cli.options.snippets import recorded, signal_info
-    from streamsnip.snippets.inputs.channels import Timeline
+    from streamsnip.snippets.inputs.channels import Alignment
     from streamsnip.snippets.reuse.saving import read_saved
     from streamsnip.views.common.timing import Timing
 
@@ -55,7 +55,7 @@ def pair(saved: str, file: str, reading: Reading, any_unit: bool) -> Pairing:
         values[name] = replace(channel, samples=channel.samples * factor, rate=rate)
         if rate and not signal.channel.rate:
             click.echo(f"The recording names no rate, so it is taken to have the summary's, {rate:g} Hz.", err=True)
-    name = Timeline(values).lead
+    name = Alignment(values).lead
     lead = signals[list(values).index(name)]
     info = signal_info(lead, signals)
     info = replace(info, units=units) if rates else replace(info, unit=units[name] or info.unit)

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from streamsnip.views.common.traces import Span, example_axes, longest_spans, signal_axis
-from streamsnip.views.summary.account import Account, Excerpt, Part
+from streamsnip.views.summary.account import Account, Excerpt, Share
 from streamsnip.views.summary.page.packing import MOST_GAPS, Json, packed
 
 SCRIPTS = [Path(__file__).with_name(f"{name}.js") for name in ("signal", "timeline", "gestures", "explorer", "page")]
 
 
-def account_data(account: Account, snippets: Sequence[Part] = ()) -> Json:
+def account_data(account: Account, snippets: Sequence[Share] = ()) -> Json:
     """All but the signal itself, which `packing` gives."""
     examples = [pattern.example.values for pattern in account.patterns]
     flat = [pattern.flat for pattern in account.patterns]
@@ -33,7 +33,7 @@ def account_data(account: Account, snippets: Sequence[Part] = ()) -> Json:
     }
 
 
-def _lanes(parts: Sequence[Part]) -> list[Json]:
+def _lanes(parts: Sequence[Share]) -> list[Json]:
     lanes: list[Json] = [
         {"name": part.name, "colour": part.colour, "percent": part.percent, "spans": _plain_spans(part.spans)}
         for part in parts
