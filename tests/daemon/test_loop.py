@@ -68,10 +68,10 @@ def slow_rebuilds(monkeypatch):
     """Holds up the first summary after a restore, until the event is set."""
     release, summarise = threading.Event(), Schedule.summarise
 
-    def held(summariser, stop):
-        if stop > 40 * 25 and summariser._window is None:
+    def held(schedule, stop, snippets=True):
+        if stop > 40 * 25 and schedule._cache is None:
             assert release.wait(120)
-        return summarise(summariser, stop)
+        return summarise(schedule, stop, snippets)
 
     monkeypatch.setattr(Schedule, "summarise", held)
     yield release
