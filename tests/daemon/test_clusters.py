@@ -1,12 +1,15 @@
 """Three brokers, and the oldest release of Kafka that the docs name."""
 
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from kafka import KafkaAdminClient
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.errors import KafkaError
 
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, connect
-from streamsnip_connectors.kafka.topics import DAEMON_ROLES, survey_topics
+from streamsnip_connectors.kafka.group.ownership import group_consumer
+from streamsnip_connectors.kafka.topics import DAEMON_ROLES, ensure_topics, survey_topics
 from testbed.broker import LocalBroker
 from testbed.broker.helpers import eventually
 from testbed.broker.jars import OLDEST_VERSION
@@ -84,3 +87,22 @@ def test_the_comparison_tells_each_kind_of_harm():
 
     assert difference(expected, expected) == Difference()
     assert difference(expected, {"a": [b"1", b"1", b"x"], "b": [b"5", b"4"]}) == Difference(2, 1, 1, 1)
+
+
+def test_offsets_are_found_when_a_former_leader_is_back_as_a_follower(cluster):
+    settings = cluster.settings(partitions=3)
+    ensure_topics(settings)
+    partitions = [TopicPartition(settings.topics.input, number) for number in range(3)]
+
+    def others_lead():
+        with suppress(KafkaError), KafkaAdminClient(bootstrap_servers=cluster.nodes[1].bootstrap) as admin:
+            return all(
+                each["leader_id"] > 1 for each in admin.describe_topics([settings.topics.input])[0]["partitions"]
+            )
+
+    with closing(group_consumer(settings)) as consumer:
+        before = consumer.end_offsets(partitions, timeout_ms=60_000)
+        cluster.nodes[0].kill()
+        eventually(others_lead)
+        cluster.heal()
+        assert consumer.end_offsets(partitions, timeout_ms=20_000) == before

@@ -4,6 +4,7 @@ from typing import Any
 
 from kafka import KafkaConsumer
 from kafka.consumer.fetcher import Fetcher
+from kafka.errors import RetriableError, StaleMetadata
 from kafka.record.default_records import DefaultRecordBatch
 
 from streamsnip_connectors.kafka.unpacking import LONGEST_RECORD, StreamedBatch
@@ -35,6 +36,16 @@ class _Fetcher(Fetcher):
         """All partitions or none, which makes it try again. It would leave out those whose leader it does not know."""
         by_node = super()._group_list_offset_requests(timestamps)
         return by_node if sum(map(len, by_node.values())) == len(timestamps) else {}
+
+    async def _send_list_offsets_requests(self, timestamps: dict[Any, int]) -> Any:
+        """Has it look the leaders up before it tries again. It would ask a former leader for up to five minutes."""
+        try:
+            offsets, unanswered = await super()._send_list_offsets_requests(timestamps)
+        except RetriableError as error:
+            raise StaleMetadata from error
+        if unanswered:
+            raise StaleMetadata
+        return offsets, unanswered
 
     class PartitionRecords(Fetcher.PartitionRecords):
         room = 0
