@@ -8,11 +8,10 @@ import numpy as np
 from streamsnip.snippets.kernels.outline_kernel import outline_of
 from streamsnip.snippets.kernels.shape_kernel import CELLS, grid_for, shape_distances
 from streamsnip.snippets.patterns.rule import (
-    DOUBT,
     FLAT,
     LASTING_MARGIN,
-    MARGIN,
     SHAPE,
+    in_margins,
     misfit_terms,
     resolution_of,
     traits_of,
@@ -39,7 +38,7 @@ class Described(Protocol):
 def unlikeness(examples: Sequence[Described], others: Sequence[Described]) -> np.ndarray:
     """A table of patterns that last equally long, at whatever rates. At most 1 means the same pattern."""
     terms, fits = _misfits(examples, others)
-    return np.sqrt(terms.sum(axis=0) / (MARGIN + DOUBT * fits))
+    return in_margins(terms.sum(axis=0), fits)
 
 
 def differences(examples: Sequence[Described], other: Described) -> list[tuple[Aspect, ...]]:

@@ -78,6 +78,11 @@ def resolution_of(values: np.ndarray) -> float:
     return least
 
 
+def in_margins(misfit: np.ndarray, own_fit: np.ndarray) -> np.ndarray:
+    """A misfit on the scale on which 1 is the most that one pattern allows."""
+    return np.sqrt(misfit / (MARGIN + DOUBT * own_fit))
+
+
 def shape_misfit(grains: np.ndarray) -> np.ndarray:
     return (grains * (GRAIN / SHAPE)) ** 2
 

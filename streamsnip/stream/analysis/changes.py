@@ -14,7 +14,7 @@ from streamsnip.snippets.inputs.series import Series
 from streamsnip.snippets.kernels.outline_kernel import outline_of
 from streamsnip.snippets.kernels.shape_kernel import CELLS, grid_for, shape_distances
 from streamsnip.snippets.patterns.measures import at_share
-from streamsnip.snippets.patterns.rule import DOUBT, LASTING_MARGIN, MARGIN, misfit_terms, resolution_of, traits_of
+from streamsnip.snippets.patterns.rule import LASTING_MARGIN, in_margins, misfit_terms, resolution_of, traits_of
 from streamsnip.snippets.patterns.stretches import periods_of
 from streamsnip.snippets.results import ASPECTS, Aspect
 from streamsnip.snippets.settings import check_settings
@@ -121,5 +121,5 @@ class ChangeDetector:
         elif larger > _CLEAR_RATIO * smaller and excess[2] > 0:
             excess[2] = max(excess[2], LASTING_MARGIN)
         aspects = [ASPECTS[index] for index in np.flatnonzero(excess >= min(LASTING_MARGIN, excess.max()))]
-        size = round(float(np.sqrt(across.sum() / (MARGIN + DOUBT * within.sum()))), 2)
+        size = round(float(in_margins(across.sum(), within.sum())), 2)
         return Change(aspects, size, *(numbers[index] * self._length for index in (-run, -run - 2, -1)))
