@@ -1,13 +1,13 @@
 """The messages as JSON Schema, and the topics as an AsyncAPI document, both generated from the models."""
 
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 from pydantic_core import core_schema
 
+from streamsnip import __version__
 from streamsnip.job_messages import JobOrder, JobReport
 from streamsnip.messages import Chunk, Discharge, EventMessage, SummaryMessage
 from streamsnip.stream.records import Cause
@@ -130,7 +130,7 @@ def asyncapi(kafka: KafkaSettings) -> dict[str, Any]:
         "asyncapi": "3.0.0",
         "info": {
             "title": "streamsnip",
-            "version": version("streamsnip"),
+            "version": __version__,
             "description": "What the streamsnip daemon receives and sends. Read with isolation.level=read_committed.",
         },
         "defaultContentType": "application/json",
