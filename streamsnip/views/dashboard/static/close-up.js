@@ -99,6 +99,8 @@ function show(lane, title, time, figures, [earlier, later]) {
 byId("close").onclick = closeCloseUp;
 byId("close-up").onclick = ({ target, currentTarget }) => target === currentTarget && closeCloseUp();
 byId("close-up").onkeydown = ({ key }) => byId({ ArrowLeft: "earlier", ArrowRight: "later" }[key])?.click();
-// What opened it may have been redrawn since.
-byId("close-up").onclose = () =>
-  opener && document.querySelector(`[data-key="${CSS.escape(opener)}"]`)?.focus({ preventScroll: true });
+// What opened it may have been redrawn since. This event comes late, so the reader may also have moved on.
+byId("close-up").onclose = () => {
+  if (!opener || document.activeElement.matches("#bed [data-key]")) return;
+  document.querySelector(`[data-key="${CSS.escape(opener)}"]`)?.focus({ preventScroll: true });
+};
