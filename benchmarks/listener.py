@@ -1,6 +1,8 @@
-"""The CPU that 100 beds of 8 waveforms cost in real time: in `streamsnip listen`, and to decode in the daemon."""
+"""The CPU that 100 beds of 8 waveforms cost in real time: in `streamsnip listen`, and to decode in the daemon.
 
-import argparse
+Each run lasts 15 s, or a minute with --full.
+"""
+
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.figures import Figure, cpu_seconds, report
+from benchmarks.figures import Figure, chosen_size, cpu_seconds, report
 from streamsnip_connectors.feeds import decoder_for
 from streamsnip_connectors.feeds.settings import FeedSettings
 from streamsnip_connectors.kafka.reader import Reader
@@ -63,11 +65,5 @@ def measure(beds: int, seconds: int) -> Iterator[Figure]:
             )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="20 beds for 3 s")
-    report(measure(*((20, 3) if parser.parse_args().quick else (100, 60))))
-
-
 if __name__ == "__main__":
-    main()
+    report(measure(*chosen_size(__doc__, quick=(20, 3), usual=(100, 15), full=(100, 60))))

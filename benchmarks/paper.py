@@ -1,15 +1,17 @@
-"""The paper's Tables III and IV and its case studies, and the rules for `k="auto"` and `length="auto"`."""
+"""The paper's Tables III and IV and its case studies, and the rules for `k="auto"` and `length="auto"`.
+
+The appended walks and noise are drawn with one seed, or with five under --full.
+"""
 
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import click
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.cluster.vq import kmeans2
 
-from benchmarks.figures import DATA, Figure, report
+from benchmarks.figures import DATA, Figure, chosen_size, report
 from benchmarks.mixedbag import Case, mixedbag
 from streamsnip import find_snippets
 
@@ -123,12 +125,7 @@ def case_studies() -> Iterator[Figure]:
     yield Figure("Power demand: summer in one regime, winter in the other", measured, "≥ 90% each", min(shares) >= 0.9)
 
 
-@click.command(help=__doc__)
-@click.option("--quick", is_flag=True, help="Every fifth series and one seed.")
-def main(quick: bool) -> None:
-    cases = mixedbag()[:: 5 if quick else 1]
-    report(figure for part in (case_studies(), automatic(cases), tables(cases, 1 if quick else 5)) for figure in part)
-
-
 if __name__ == "__main__":
-    main()
+    every, seeds = chosen_size(__doc__, quick=(5, 1), usual=(1, 1), full=(1, 5))
+    cases = mixedbag()[::every]
+    report(figure for part in (case_studies(), automatic(cases), tables(cases, seeds)) for figure in part)

@@ -1,6 +1,8 @@
-"""What reading and replaying cost: long files in each format, replay's share of a run, its memory, and the demo."""
+"""What reading and replaying cost: long files in each format, replay's share of a run, its memory, and the demo.
 
-import argparse
+The replay is of 15 minutes, or of two hours with --full.
+"""
+
 import os
 import subprocess
 import sys
@@ -8,12 +10,13 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import polars as pl
 
-from benchmarks.figures import DATA, Figure, cpu_seconds, report
+from benchmarks.figures import DATA, Figure, chosen_size, cpu_seconds, report
 from streamsnip import find_snippets
 from streamsnip.daemon.local import run_local
 from streamsnip.stream.records import Inbound
@@ -38,26 +41,30 @@ print(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def writers(values: np.ndarray) -> dict[str, Callable[[Path], object]]:
-    seconds = pd.DataFrame({"time_s": np.arange(len(values)) / RATE, "V": values})
+    """Polars writes text many times as fast as pandas."""
+    seconds = pl.DataFrame({"time_s": np.arange(len(values)) / RATE, "V": values}, nan_to_null=True)
     times = np.datetime64("2027-01-02T10:00", "ms") + np.arange(len(values)) * (1000 // RATE)
+    stamped = pl.DataFrame({"time": times, "V": seconds["V"]})
     return {
-        "one-column.txt": lambda path: seconds["V"].to_csv(path, index=False, header=False),
-        "seconds.csv": lambda path: seconds.to_csv(path, index=False),
-        "decimal-commas.csv": lambda path: seconds.to_csv(path, index=False, sep=";", decimal=","),
-        "timestamps.csv": lambda path: pd.DataFrame({"time": times.astype(str), "V": values}).to_csv(path, index=False),
-        "timestamps.parquet": lambda path: pd.DataFrame({"time": times, "V": values}).to_parquet(path),
-        "array.npy": lambda path: np.save(path, values),
+        "one-column.txt": partial(seconds.select("V").write_csv, include_header=False, null_value="NaN"),
+        "seconds.csv": seconds.write_csv,
+        "decimal-commas.csv": partial(seconds.write_csv, separator=";", decimal_comma=True),
+        "timestamps.csv": stamped.write_csv,
+        "timestamps.parquet": stamped.write_parquet,
+        "array.npy": partial(np.save, arr=values),
     }
 
 
 def reading(values: np.ndarray, folder: Path) -> Iterator[Figure]:
-    find_snippets(values[:20_000], 500)
-    finding = cpu_seconds(lambda: find_snippets(values, 500))
-    yield Figure(f"Finding snippets in {len(values):,} samples", f"{finding:.2f} CPU-s")
+    tenth = values[: len(values) // 10]
+    find_snippets(tenth[:100_000], 500)
+    finding = cpu_seconds(lambda: find_snippets(tenth, 500))
+    yield Figure(f"Finding snippets in {len(tenth):,} samples", f"{finding:.2f} CPU-s")
     for name, write in writers(values).items():
         write(folder / name)
         taken = cpu_seconds(lambda path=folder / name: read_signal(path))
-        yield Figure(f"Reading them from {name}", f"{taken:.2f} CPU-s", "less than finding", taken < finding)
+        title = f"Reading {len(values):,} samples from {name}"
+        yield Figure(title, f"{taken:.2f} CPU-s", "less a sample than finding", taken < 10 * finding)
 
 
 def replay_memory(values: np.ndarray, folder: Path) -> Figure:
@@ -99,16 +106,15 @@ def demo(folder: Path, cold: bool) -> Figure:
     return Figure(name, f"{taken:.0f} s" if seen else "never", "under 60 s", seen and taken < 60)
 
 
-def figures(quick: bool) -> Iterator[Figure]:
-    values = np.resize(read_signal(RECORD, "V", start="2m").values.round(3), 50_000 if quick else 10_000_000)
+def figures(samples: int, replayed: str, cold: bool) -> Iterator[Figure]:
+    values = np.resize(read_signal(RECORD, "V", start="2m").values.round(3), samples)
     with tempfile.TemporaryDirectory() as name:
         yield from reading(values, Path(name))
         yield replay_memory(values, Path(name))
-        yield replay_share("5m" if quick else "2h")
-        yield demo(Path(name), cold=not quick)
+        yield replay_share(replayed)
+        yield demo(Path(name), cold)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="small inputs, to check that it runs")
-    report(figures(parser.parse_args().quick))
+    sizes = {"quick": (50_000, "5m", False), "usual": (10_000_000, "15m", True), "full": (10_000_000, "2h", True)}
+    report(figures(*chosen_size(__doc__, **sizes)))

@@ -1,9 +1,8 @@
 """A day's report: its size, the time to write and to open it, and how much of the signal it holds in full.
 
-python -m benchmarks.reports [--quick]
+The day is noisy, which is the harder case. --full adds a clean one.
 """
 
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from benchmarks.figures import DATA, Figure, cpu_seconds, report
+from benchmarks.figures import DATA, Figure, chosen_size, cpu_seconds, report
 from streamsnip import find_snippets
 from streamsnip.views.common.figures import save_figure
 from streamsnip.views.report import write_report
@@ -60,15 +59,18 @@ def page_figures(name: str, values: np.ndarray, folder: Path, browsers: list[str
     yield Figure(f"Report of {name}, time with every sample", f"{held:.0%}")
 
 
-def figures(quick: bool) -> Iterator[Figure]:
+def figures(hours: float, noises: list[int], browsers: list[str]) -> Iterator[Figure]:
     """The ICU record lasts five hours, so the day repeats it. Added noise makes it hard to pack."""
-    hours, browsers = (0.25, ["chromium"]) if quick else (24, list(PROGRAMS))
     ecg = np.resize(read_signal(DATA / "icu/s00001/s00001_first5h", "V").values, round(hours * 3600 * RATE))
-    noisy = ecg + np.random.default_rng(0).normal(0, 0.02, len(ecg))
     with tempfile.TemporaryDirectory() as folder:
-        for name, values in {"ECG": ecg, "noisy ECG": noisy}.items():
-            yield from page_figures(f"{hours:g} h of {name} at {RATE} Hz", values, Path(folder), browsers)
+        for noise in noises:
+            values = ecg + np.random.default_rng(0).normal(0, noise / 1000, len(ecg))
+            name = f"{hours:g} h of ECG at {RATE} Hz" + f" with {noise} µV of noise" * bool(noise)
+            yield from page_figures(name, values, Path(folder), browsers)
 
 
 if __name__ == "__main__":
-    report(figures("--quick" in sys.argv))
+    both = list(PROGRAMS)
+    report(
+        figures(*chosen_size(__doc__, quick=(0.25, [20], both[:1]), usual=(24, [20], both), full=(24, [0, 20], both)))
+    )

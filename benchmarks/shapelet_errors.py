@@ -1,9 +1,8 @@
 """The family-wise error of shapelet mining on cohorts with a confounder, and the power that is left. It times nothing.
 
-python -m benchmarks.shapelet_errors [--quick]
+Each cohort is drawn 40 times, or 100 with --full.
 """
 
-import argparse
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from benchmarks.figures import DATA, Figure, report
+from benchmarks.figures import DATA, Figure, chosen_size, report
 from streamsnip import InputError, mine_shapelets
 from streamsnip_connectors.archives import Layout, read_archive
 
@@ -183,8 +182,4 @@ def figures(runs: int) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="two runs of each, to check that it runs")
-    parser.add_argument("--runs", type=int, default=100)
-    arguments = parser.parse_args()
-    report(figures(2 if arguments.quick else arguments.runs))
+    report(figures(runs=chosen_size(__doc__, quick=2, usual=40, full=100)))

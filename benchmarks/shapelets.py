@@ -1,9 +1,8 @@
 """Shapelet mining beside a NumPy baseline and, given its binary, the authors' tool (BorgwardtLab/S3M).
 
-python -m benchmarks.shapelets [--peer PATH] [--quick]
+S3M_BINARY gives its path. --full adds lengths 8 to 12, which take that tool three minutes.
 """
 
-import argparse
 import json
 import os
 import subprocess
@@ -17,7 +16,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
-from benchmarks.figures import DATA, Figure, cpu_seconds, report
+from benchmarks.figures import DATA, Figure, chosen_size, cpu_seconds, report
 from streamsnip import mine_shapelets
 
 ALPHA = 0.01  # The authors' tool has this level and χ² built in, so all three run with them.
@@ -88,7 +87,7 @@ def compared(peer: Path | None, count: int, points: int, lengths: range, target:
     same = bool(np.isclose(found[0], result.best_p, rtol=1e-6, atol=0))
     yield Figure(f"{name}, against NumPy", f"{baseline / ours:.0f}× ({baseline:.2f} CPU-s)", "the same best p", same)
     if peer is None:
-        yield Figure(f"{name}, against S3M", "not run: give --peer")
+        yield Figure(f"{name}, against S3M", "not run: set S3M_BINARY")
         return
     theirs, best_p = run_peer(peer, series, labels, lengths)
     measured = f"{theirs / ours:.0f}× ({theirs:.1f} CPU-s)"
@@ -123,19 +122,16 @@ def distances(count: int, points: int, length: int, judged: bool) -> Iterator[Fi
         yield Figure(name, f"{share:.2f} of the raw distance's speed", "≥ 0.5", share >= 0.5 if judged else None)
 
 
-def figures(peer: Path | None, quick: bool) -> Iterator[Figure]:
+def figures(count: int, points: int, spans: list[range]) -> Iterator[Figure]:
+    peer, quick = os.environ.get("S3M_BINARY"), count < 300
     mine_shapelets(*cohort(20, 20), 10)  # Compiles, for the child process too.
     yield from icu_stays(quick)  # First: on Linux a child's peak memory starts from this process's.
-    count, points = (60, 30) if quick else (300, 100)
-    yield from compared(peer, count, points, range(10, 11), None if quick else 100)
-    yield from compared(peer, count, points, range(8, 13), None if quick else 150)
+    for lengths in spans:
+        yield from compared(Path(peer) if peer else None, count, points, lengths, None if quick else 600)
     for length in (10, points // 2):
         yield from distances(count, points, length, judged=not quick)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", type=Path, default=os.environ.get("S3M_BINARY"), help="the s3m binary")
-    parser.add_argument("--quick", action="store_true", help="tiny sizes, to check that it runs")
-    arguments = parser.parse_args()
-    report(figures(arguments.peer, arguments.quick))
+    one, five = range(10, 11), range(8, 13)
+    report(figures(*chosen_size(__doc__, quick=(60, 30, [one]), usual=(300, 100, [one]), full=(300, 100, [one, five]))))

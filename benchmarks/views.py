@@ -37,7 +37,7 @@ WATCH_FRAMES = """(seconds) => new Promise((done) => {
 
 
 def dashboard(ecg: np.ndarray, minutes: int, watch_seconds: int) -> Iterator[Figure]:
-    summaries = summaries_of(ecg[: minutes * 60 * RATE], rate=RATE, unit="mV")[-4:]
+    summaries = summaries_of(ecg[: minutes * 60 * RATE], rate=RATE, unit="mV", every=f"{minutes * 3}s")[-4:]
     messages = [each.model_copy(update={"source": f"bed-{bed}"}) for each in summaries for bed in range(STREAMS)]
     ward = Ward(KeptMessages().history)
     seconds = cpu_seconds(lambda: [ward.add(message) for message in messages])
@@ -70,7 +70,7 @@ def dashboard(ecg: np.ndarray, minutes: int, watch_seconds: int) -> Iterator[Fig
 
 def figures(quick: bool) -> Iterator[Figure]:
     ecg = read_signal(DATA / "icu/s00001/s00001_first5h", "V").values
-    yield from dashboard(ecg, *((5, 3) if quick else (60, 30)))
+    yield from dashboard(ecg, *((5, 3) if quick else (70, 20)))
 
 
 if __name__ == "__main__":
