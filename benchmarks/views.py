@@ -6,13 +6,13 @@ python -m benchmarks.views [--quick]
 import sys
 import time
 from collections.abc import Iterator
-from itertools import cycle
 from threading import Event, Thread
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.figures import DATA, Figure, cpu_seconds, report
+from streamsnip.messages import SummaryMessage
 from streamsnip.views.dashboard.server import serve_dashboard
 from streamsnip.views.dashboard.ward import Ward
 from streamsnip.ward.history.memory import KeptMessages
@@ -37,19 +37,22 @@ WATCH_FRAMES = """(seconds) => new Promise((done) => {
 
 
 def dashboard(ecg: np.ndarray, minutes: int, watch_seconds: int) -> Iterator[Figure]:
-    summaries = summaries_of(ecg[: minutes * 60 * RATE], rate=RATE, unit="mV", every=f"{minutes * 3}s")[-4:]
-    messages = [each.model_copy(update={"source": f"bed-{bed}"}) for each in summaries for bed in range(STREAMS)]
-    ward = Ward(KeptMessages().history)
-    seconds = cpu_seconds(lambda: [ward.add(message) for message in messages])
-    yield Figure("Dashboard server, a summary", f"{1000 * seconds / len(messages):.1f} CPU-ms")
+    """Two of three summaries turn their bed's verdict, so that tiles change places all the time."""
+    first, second = summaries_of(ecg[: minutes * 60 * RATE], rate=RATE, unit="mV", every=f"{minutes * 3}s")[-2:]
+    changed = second.model_copy(update={"latest": second.latest.model_copy(update={"state": "changed"})})
+    ward, stop = Ward(KeptMessages().history), Event()
 
-    stop = Event()
+    def publish(summary: SummaryMessage, bed: int) -> None:
+        ward.add(summary.model_copy(update={"source": f"bed-{bed}"}))
+
+    seconds = cpu_seconds(lambda: [publish(first if bed % 3 != 1 else changed, bed) for bed in range(STREAMS)])
+    yield Figure("Dashboard server, a summary", f"{1000 * seconds / STREAMS:.1f} CPU-ms")
 
     def feed() -> None:
-        for message in cycle(messages):
+        for bed in range(STREAMS):
             if stop.wait(SUMMARY_SECONDS / STREAMS):
                 return
-            ward.add(message)
+            publish(second if bed % 3 else changed, bed)
 
     with serve_dashboard(ward, port=0) as address, sync_playwright() as playwright:
         browser = launch(playwright, "chromium")
@@ -63,6 +66,7 @@ def dashboard(ecg: np.ndarray, minutes: int, watch_seconds: int) -> Iterator[Fig
         Thread(target=feed, daemon=True).start()
         slow = np.percentile(page.evaluate(WATCH_FRAMES, watch_seconds), 99)
         stop.set()
+        assert not page.locator('.tile[data-state="stale"]').count()
         yield Figure(
             f"Dashboard page, {STREAMS} live streams, 99% of frames", f"{slow:.0f} ms", "under 50 ms", slow < 50
         )
