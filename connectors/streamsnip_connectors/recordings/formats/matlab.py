@@ -1,6 +1,9 @@
 """MATLAB's files up to version 7. Those of version 7.3 are HDF5."""
 
+import faulthandler
 import math
+import os
+import warnings
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -17,10 +20,9 @@ from streamsnip_connectors.recordings.recording import MAX_SAMPLES_AT_ONCE, Hint
 
 def read(path: Path, name: str, hints: Hints) -> Recording:
     try:
-        with path.open("rb") as file:
-            if sum(math.prod(shape) for _, shape, _ in whosmat(file)) > MAX_SAMPLES_AT_ONCE:
-                raise InputError(f"{name} holds more than {MAX_SAMPLES_AT_ONCE:,} values; save it with -v7.3")
-            variables = loadmat(file, simplify_cells=True)
+        if _crashes(path, name):
+            raise InputError(f"{name} is not a readable MATLAB file: it is damaged, or too large for the memory")
+        variables = _load(path, name)
     except InputError:
         raise
     except (
@@ -38,6 +40,27 @@ def read(path: Path, name: str, hints: Hints) -> Recording:
     if not arrays:
         raise InputError(f"{name} has no arrays of numbers; save a table or timetable with writetable, as CSV")
     return read_arrays(name, arrays, hints)
+
+
+def _load(path: Path, name: str) -> Any:
+    with path.open("rb") as file:
+        if sum(math.prod(shape) for _, shape, _ in whosmat(file)) > MAX_SAMPLES_AT_ONCE:
+            raise InputError(f"{name} holds more than {MAX_SAMPLES_AT_ONCE:,} values; save it with -v7.3")
+        return loadmat(file, simplify_cells=True)
+
+
+def _crashes(path: Path, name: str) -> bool:
+    """SciPy trusts a file's type codes, and a wrong one can end the process. So a copy of the process tries first."""
+    if not hasattr(os, "fork"):
+        return False
+    with warnings.catch_warnings(action="ignore"):  # of other threads, whose locks the copy never takes
+        if not (copy := os.fork()):
+            try:
+                faulthandler.disable()
+                _load(path, name)
+            finally:
+                os._exit(0)
+    return os.WIFSIGNALED(os.waitpid(copy, 0)[1])
 
 
 def _arrays(variables: Mapping[str, Any], folder: str = "") -> Iterator[Array]:
