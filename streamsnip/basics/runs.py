@@ -31,6 +31,9 @@ class Runs:
         """Samples `start` to `stop`, NaN in the holes. `stored` gives a range of rows."""
         if len(self.samples) == 1:
             return stored(start, stop)
+        first, last = np.searchsorted(self.samples, (start, stop - 1), side="right") - 1
+        if first == last and start >= self.samples[first] + self.rows[first + 1] - self.rows[first]:
+            return np.full(stop - start, np.nan)
         wanted = np.arange(start, stop)
         run = np.searchsorted(self.samples, wanted, side="right") - 1
         rows = self.rows[run] + wanted - self.samples[run]
