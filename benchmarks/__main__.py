@@ -46,11 +46,9 @@ BENCHMARKS = {
     "history": Benchmark("history"),
     "stream_memory": Benchmark("stream_memory"),
     "takeover": Benchmark("takeover"),
-    "load": Benchmark("load"),
-    "load150": Benchmark("load --streams 150"),
-    "together": Benchmark("load --streams 150 --together --seconds 120"),
-    "load12h": Benchmark("load --streams 2 --hours 12 --seconds 150"),
-    "chaos": Benchmark("chaos"),
+    "load": Benchmark("load", "--seconds 600"),
+    "load12h": Benchmark("load --streams 2 --hours 12 --seconds 65", "--seconds 300"),
+    "chaos": Benchmark("chaos", "--full"),
 }
 _CLEAN_UP_SECONDS = 60
 

@@ -9,6 +9,7 @@ from testbed.chaos import Faults, run_chaos
 from testbed.ward import Difference
 
 FULL = Faults(kills=120, broker_crashes=20, rebalances=52, added_partitions=8, bad_records=100)
+USUAL = Faults(kills=20, broker_crashes=3, rebalances=8, added_partitions=4, bad_records=15)
 QUICK = Faults(kills=5, broker_crashes=1, rebalances=2, added_partitions=1, bad_records=5)
 
 
@@ -27,10 +28,11 @@ def measure(faults: Faults, seed: int) -> Iterator[Figure]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help=f"{sum(QUICK)} faults instead of {sum(FULL)}")
+    parser.add_argument("--quick", action="store_true", help=f"{sum(QUICK)} faults instead of {sum(USUAL)}")
+    parser.add_argument("--full", action="store_true", help=f"{sum(FULL)} faults")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    report(measure(QUICK if options.quick else FULL, options.seed))
+    report(measure(QUICK if options.quick else FULL if options.full else USUAL, options.seed))
 
 
 if __name__ == "__main__":
