@@ -14,6 +14,7 @@ from kafka.structs import MemberState
 
 from streamsnip.errors import StreamsnipError
 from streamsnip_connectors.kafka.fetching import mend_fetching
+from streamsnip_connectors.kafka.receiving import mend_receiving
 from streamsnip_connectors.kafka.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
@@ -80,6 +81,7 @@ class _Attempt:
         # kafka-python takes this option but does not pass it on, and would re-create a deleted topic by asking for it.
         self.network.cluster.config["allow_auto_create_topics"] = False
         manager = self.network._manager
+        mend_receiving(manager)
         get_connection = manager.get_connection
 
         def get_watched_connection(*args: Any, **kwargs: Any) -> Any:

@@ -7,7 +7,7 @@ from kafka.consumer.fetcher import Fetcher
 from kafka.errors import RetriableError, StaleMetadata
 from kafka.record.default_records import DefaultRecordBatch
 
-from streamsnip_connectors.kafka.unpacking import LONGEST_RECORD, StreamedBatch
+from streamsnip_connectors.kafka.unpacking import LONGEST_RECORD, BundledBatch, StreamedBatch
 
 POLL_BYTES = 4 << 20
 """A poll takes no further record once it has this much."""
@@ -16,6 +16,11 @@ _HEADER_BYTES = 128  # What even an empty one costs in Python objects.
 
 def mend_fetching(consumer: KafkaConsumer) -> None:
     consumer._fetcher.__class__ = _Fetcher
+
+
+def fetch_in_bundles(consumer: KafkaConsumer) -> None:
+    """For a reader of many small records that needs only their keys and values. See `BundledBatch`."""
+    consumer._fetcher.PartitionRecords = _BundledRecords
 
 
 class _Fetcher(Fetcher):
@@ -49,9 +54,10 @@ class _Fetcher(Fetcher):
 
     class PartitionRecords(Fetcher.PartitionRecords):
         room = 0
+        batch_class = StreamedBatch
 
         def __init__(self, fetch_offset: int, partition: Any, records: Any, *args: Any, **options: Any) -> None:
-            super().__init__(fetch_offset, partition, _Batches(records), *args, **options)
+            super().__init__(fetch_offset, partition, _Batches(records, self.batch_class), *args, **options)
 
         def take(self, n: int) -> list[Any]:
             records: list[Any] = []
@@ -72,15 +78,20 @@ class _Fetcher(Fetcher):
 
         def _contains_abort_marker(self, batch: Any) -> bool:
             """Compaction can leave a transaction marker empty, and kafka-python 3.0 fails on such a one for ever."""
-            return bool(batch.is_control_batch and batch.records_count and super()._contains_abort_marker(batch))
+            may_end_one = self.aborted_producer_ids and batch.is_control_batch and batch.records_count
+            return bool(may_end_one and super()._contains_abort_marker(batch))
+
+
+class _BundledRecords(_Fetcher.PartitionRecords):
+    batch_class = BundledBatch
 
 
 class _Batches:
-    def __init__(self, records: Any) -> None:
-        self._records = records
+    def __init__(self, records: Any, batch_class: type) -> None:
+        self._records, self._class = records, batch_class
 
     def next_batch(self) -> Any:
         batch = self._records.next_batch()
         if isinstance(batch, DefaultRecordBatch) and not batch.is_control_batch:
-            batch.__class__ = StreamedBatch
+            batch.__class__ = self._class
         return batch

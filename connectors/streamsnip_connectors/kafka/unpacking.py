@@ -86,6 +86,28 @@ class StreamedBatch(DefaultRecordBatch):
         return DefaultRecord(size, self.base_offset + number, sent, self.timestamp_type, key, value, headers)
 
 
+class Bundle(list[tuple[int, bytes | None, bytes | None]]):
+    """The offset, key and value of each of a batch's records."""
+
+
+class BundledBatch(StreamedBatch):
+    """Unless it is compressed, it gives one record whose value is a `Bundle`, at a third of the cost."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[DefaultRecord]:
+        if self.compression_type != self.CODEC_NONE:
+            return super().__iter__()
+        data, end, first, bundle = bytes(self._buffer), self.HEADER_STRUCT.size, self.base_offset, Bundle()
+        for _ in range(self.records_count):
+            size, at = decode_varint(data, end)
+            end = at + size
+            number, at = decode_varint(data, decode_varint(data, at + 1)[1])
+            key, at = _field(data, at)
+            bundle.append((first + number, key, _field(data, at)[0]))
+        return iter([DefaultRecord(end, self.last_offset, 0, 0, None, bundle, [])])
+
+
 def _read_length(stream: IO[bytes]) -> int:
     spelt = stream.read(1)
     while spelt[-1] & 0x80 and len(spelt) < 5 and (more := stream.read(1)):

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from kafka import KafkaConsumer, TopicPartition
 
 from streamsnip_connectors.kafka.connection import KafkaUnavailable, connect
+from streamsnip_connectors.kafka.fetching import fetch_in_bundles
 from streamsnip_connectors.kafka.group.ownership import group_consumer
 from streamsnip_connectors.kafka.settings import KafkaSettings
+from streamsnip_connectors.kafka.unpacking import Bundle
 
 State = dict[bytes, bytes]
 
@@ -16,7 +18,9 @@ class StateLost(Exception):
 
 
 def state_consumer(settings: KafkaSettings) -> KafkaConsumer:
-    return group_consumer(settings, fetch_max_wait_ms=50, max_partition_fetch_bytes=8 << 20, max_poll_records=5000)
+    consumer = group_consumer(settings, fetch_max_wait_ms=5, max_partition_fetch_bytes=8 << 20, max_poll_records=5000)
+    fetch_in_bundles(consumer)
+    return consumer
 
 
 def key_prefix(settings: KafkaSettings) -> bytes:
@@ -36,20 +40,23 @@ def read_state(
         consumer.topics()  # Refreshes the metadata for the next try.
         raise KafkaUnavailable(f"{partition.topic} has no partition {number}; give it as many as the input topic has")
     consumer.assign([partition])
-    consumer.seek(partition, consumer.beginning_offsets([partition])[partition])
+    start = consumer.beginning_offsets([partition])[partition]
+    consumer.seek(partition, start)
     if end is None:
         end = consumer.end_offsets([partition])[partition]
     state: State = {}
     while wanted() and (consumer.position(partition, timeout_ms=0) or 0) < end:
-        for record in consumer.poll(100).get(partition, ()):
-            if record.offset < end and record.key and record.key.startswith(prefix):
-                key = record.key.removeprefix(prefix)
-                state.pop(key, None)
-                if record.value is not None:
-                    state[key] = record.value
+        for record in consumer.poll(20).get(partition, ()):
+            bundle = record.value if isinstance(record.value, Bundle) else [(record.offset, record.key, record.value)]
+            for offset, key, value in bundle:
+                if start <= offset < end and key and key.startswith(prefix):
+                    if value is None:
+                        state.pop(key, None)
+                    else:
+                        state[key] = value
         if (seen := consumer.highwater(partition)) is not None and seen < end and length(settings, partition) < end:
             raise StateLost
-    return state
+    return {key.removeprefix(prefix): value for key, value in state.items()}
 
 
 def length(settings: KafkaSettings, partition: TopicPartition) -> int:

@@ -79,23 +79,24 @@ class Recovery:
             self._wanted.put(ownership)
             return
         ownership.first_count = (eldest and eldest.first_count) or self._count
-        sighted = self._sightings.catch_up()
+        sighted = self._end(self._sightings.partition)
         if ownership.committed is None:
             start = "beginning" if ownership.partition >= ownership.first_count else self._options.start
             recovered = self._afresh(ownership, self._first_offset(partition, start), "the group had no offset there")
         else:
             recovered = self._resumed(ownership, ownership.committed, partition)
         while self._still_wanted(ownership):
-            if sighted.wait(0.1):
+            if self._sightings.reaches(sighted, 0.25):
                 self._done.put(recovered)
                 return
+            sighted = min(sighted, self._end(self._sightings.partition))  # The topic may have been deleted since.
 
     def _resumed(self, ownership: Ownership, committed: CommittedOffset, partition: TopicPartition) -> Recovered:
         place, offset, state_end = {"partition": ownership.partition}, committed.offset, committed.state_end
         oldest = self._oldest(partition)
         if oldest > offset:
             log.error("input was deleted before it could be read", extra=place | {"records": oldest - offset})
-        elif offset > self._consumer.end_offsets([partition])[partition] and offset > length(self._settings, partition):
+        elif offset > self._end(partition) and offset > length(self._settings, partition):
             log.error("the input ends before the committed offset, so it is read from its start", extra=place)
             offset = oldest
         if state_end is None:
@@ -126,11 +127,14 @@ class Recovery:
     def _oldest(self, partition: TopicPartition) -> int:
         return int(self._consumer.beginning_offsets([partition])[partition])
 
+    def _end(self, partition: TopicPartition) -> int:
+        return int(self._consumer.end_offsets([partition])[partition])
+
     def _first_offset(self, partition: TopicPartition, start: str | float) -> int:
         if start == "beginning":
             return self._oldest(partition)
         # The end is asked for first, so that a record that arrives between the two questions is not skipped.
-        end = int(self._consumer.end_offsets([partition])[partition])
+        end = self._end(partition)
         if isinstance(start, str):
             return end
         found = self._consumer.offsets_for_times({partition: max(0, time.time() - start) * 1000})[partition]

@@ -17,19 +17,18 @@ class SightingReader:
 
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings, self._prefix = settings, key_prefix(settings)
-        self._partition = TopicPartition(settings.topics.sightings, 0)
+        self.partition = TopicPartition(settings.topics.sightings, 0)
         self._read: SimpleQueue[Sighted] = SimpleQueue()
-        self._wanted: SimpleQueue[threading.Event] = SimpleQueue()
-        self._awaited: list[tuple[int, threading.Event]] = []
-        self._consumer = connect(KafkaConsumer, settings, fetch_max_wait_ms=100, fetch_min_bytes=64 << 10)
-        self._consumer.assign([self._partition])
+        self._position, self._moved = 0, threading.Condition()
+        self._consumer = connect(KafkaConsumer, settings, fetch_max_wait_ms=500)
+        self._consumer.assign([self.partition])
         self._thread = Background("sightings", self._step, lambda: self._consumer.close(timeout_ms=1000))
         self._thread.start()
 
-    def catch_up(self) -> threading.Event:
-        """An event that is set once all that is committed by now can be had from `news`."""
-        self._wanted.put(done := threading.Event())
-        return done
+    def reaches(self, end: int, timeout: float) -> bool:
+        """Whether all that lies before offset `end` can be had from `news`, now or within `timeout` seconds."""
+        with self._moved:
+            return self._moved.wait_for(lambda: self._position >= end, timeout)
 
     def news(self) -> list[Sighted]:
         self._thread.check()
@@ -39,18 +38,11 @@ class SightingReader:
         self._thread.stop()
 
     def _step(self) -> None:
-        with explained(self._settings, f"read {self._partition.topic}"):
-            if count := self._wanted.qsize():
-                end = self._consumer.end_offsets([self._partition], timeout_ms=5000)[self._partition]
-                self._awaited += [(end, self._wanted.get()) for _ in range(count)]
-            for record in self._consumer.poll(100).get(self._partition, ()):
+        with explained(self._settings, f"read {self.partition.topic}"):
+            for record in self._consumer.poll(250).get(self.partition, ()):
                 if record.key and record.key.startswith(self._prefix):
                     self._read.put(Sighted(record.key.removeprefix(self._prefix), record.value))
-            if self._awaited:
-                position = self._consumer.position(self._partition, timeout_ms=0) or 0
-                # The topic may have been deleted since its end was asked for.
-                length = self._consumer.highwater(self._partition)
-                for end, done in self._awaited:
-                    if position >= (end if length is None else min(end, length)):
-                        done.set()
-                self._awaited = [(end, done) for end, done in self._awaited if not done.is_set()]
+            position = self._consumer.position(self.partition, timeout_ms=0) or 0
+        with self._moved:
+            self._position = position
+            self._moved.notify_all()

@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 JOINING_SECONDS = 0.3
 """kafka-python throws away a join that completes between two polls and starts another, so polls are long meanwhile."""
+RECOVERING_SECONDS = 0.02
+"""A poll does not end when a partition has been recovered, so polls are short meanwhile."""
 FINDING_SECONDS = 15.0
 """About the longest that the group takes to start reading a new partition."""
 
@@ -60,7 +62,7 @@ class KafkaSource:
             metadata_max_age_ms=5000,
             # Some waiting at the broker saves a round trip, and its Python, for each single chunk.
             fetch_min_bytes=64 << 10,
-            fetch_max_wait_ms=100,
+            fetch_max_wait_ms=200,
             fetch_max_bytes=16 << 20,
             max_poll_records=2000,
         )
@@ -103,6 +105,7 @@ class KafkaSource:
         self._sink.check()
         self._upkeep.check()
         self._pause(paused)
+        timeout = min(timeout, RECOVERING_SECONDS) if self.recovering else timeout
         fetched = self._fetch(timeout if self._membership else JOINING_SECONDS)
         if self._membership and not self._stable_membership():
             self._regroup(None)
