@@ -6,6 +6,7 @@ timestamps wherever those depart from counting samples. A block that lies wholly
 """
 
 import math
+import zlib
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
@@ -23,7 +24,18 @@ from streamsnip.stream.times import SECOND, span
 _BLOCK_SECONDS = 4
 _ROUNDING = 2  # Microseconds by which exact timestamps can disagree.
 _BLOCK_OVERHEAD = 150
-_PLAIN_FACTS = ("rate", "unit", "session", "origin", "end", "signal_end", "count", "received", "first_block")
+_PLAIN_FACTS = (
+    "rate",
+    "unit",
+    "session",
+    "origin",
+    "end",
+    "signal_end",
+    "count",
+    "received",
+    "first_block",
+    "checksum",
+)
 
 
 class _Facts(BaseModel):
@@ -40,6 +52,7 @@ class _Facts(BaseModel):
     signal_end: Micros | None = None
     received: Count | None = None
     blocks: Count | None = None
+    checksum: Count | None = None
 
 
 class WindowSamples:
@@ -59,6 +72,8 @@ class WindowSamples:
         self.blocks: dict[int, bytes] = {}
         """Each is the value of its changelog record."""
         self.first_block = 0
+        self.checksum = 0
+        """The sum of the blocks' CRCs, by which a restore checks them without unpacking them."""
         self._block_bytes = 0
         self._block_size = min(max(round(_BLOCK_SECONDS * rate), 32), 4096)
         self._tail = np.empty(self._block_size)
@@ -104,7 +119,9 @@ class WindowSamples:
         if keep_from <= self.first_block:
             return
         for number in list(takewhile(keep_from.__gt__, self.blocks)):
-            self._block_bytes -= len(self.blocks.pop(number))
+            block = self.blocks.pop(number)
+            self._block_bytes -= len(block)
+            self.checksum -= zlib.crc32(block)
         self.first_block = keep_from
         spent = bisect_right(self._indices, self.first) - 1
         del self._indices[:spent], self._times[:spent]
@@ -149,11 +166,14 @@ class WindowSamples:
         if len(window.blocks) != (len(numbers) if facts.blocks is None else facts.blocks) or window.first > facts.count:
             raise ValueError("a block is lost")
         window._block_bytes = sum(map(len, window.blocks.values()))
+        window.checksum = sum(map(zlib.crc32, window.blocks.values()))
+        if facts.checksum not in (None, window.checksum):
+            raise ValueError("a block is damaged")
         anchors = dict(facts.anchors)
         for block in window.blocks.values():
             own_anchors, samples = unpack(block)
             anchors.update(own_anchors)
-            if len(unpack_samples(samples, window._block_size)) != window._block_size:
+            if facts.checksum is None and len(unpack_samples(samples, window._block_size)) != window._block_size:
                 raise ValueError("a block has the wrong size")
         indices = sorted(anchors)
         window._indices, window._times = array("q", indices), array("q", [anchors[index] for index in indices])
@@ -170,6 +190,7 @@ class WindowSamples:
             if filled + taken == self._block_size:
                 block = self.blocks[self.next_block - 1] = pack(*self._packed(self._block_size))
                 self._block_bytes += len(block)
+                self.checksum += zlib.crc32(block)
 
     def _anchor(self, time: int) -> None:
         error = abs(time - self._time_by(-1, self.count))
