@@ -20,6 +20,7 @@ from streamsnip.stream.transport import Assigned, Notice, Records, Revoked, Sigh
 UNPUBLISHED_BYTES = 16 << 20
 """No batch starts while this much waits in the sink."""
 PAUSE_SECONDS = 0.05
+IDLE_SECONDS = 0.2
 
 
 class Loop:
@@ -80,7 +81,7 @@ class Loop:
             queue.close()
 
     def _listen(self, paused: set[int]) -> None:
-        """Wait for whichever can move the queues on: nothing, a job's end, or the source."""
+        """Wait for whichever can move the queues on: nothing, a batch's end, or the source."""
         queues = self.queues.values()
         if any(queue.can_accept for queue in queues):
             self._note(self._source.poll(0, paused))
@@ -89,7 +90,8 @@ class Loop:
                 self._workers.wait(PAUSE_SECONDS)
             self._note(notices)
         else:
-            self._note(self._source.poll(PAUSE_SECONDS, paused))
+            idle = all(queue.idle for queue in queues)
+            self._note(self._source.poll(IDLE_SECONDS if idle else PAUSE_SECONDS, paused))
 
     def _note(self, notices: list[Notice]) -> None:
         for notice in notices:

@@ -5,17 +5,17 @@ A queue has at most one batch running, and each batch becomes one checkpoint. Qu
 
 from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from streamsnip.daemon.whereabouts import Whereabouts
-from streamsnip.daemon.workers import Workers
+from streamsnip.daemon.workers import Work, Workers
 from streamsnip.stream.records import Inbound, dead_letter
 from streamsnip.stream.transport import CaughtUp, Checkpoint, Ended, Unreadable, size_of
 
 if TYPE_CHECKING:
-    from streamsnip.stream.partition.partition import Batch, PartitionStreams
+    from streamsnip.stream.partition.batch import Batch, Job
+    from streamsnip.stream.partition.partition import PartitionStreams
 
 WAITING_BYTES = 2 << 20
 """A partition is paused while this much of its input waits."""
@@ -24,7 +24,7 @@ WAITING_BYTES = 2 << 20
 @dataclass(frozen=True)
 class _Running:
     batch: "Batch"
-    futures: list[Future[None]]
+    work: list[Work]
     offset: int
 
 
@@ -57,7 +57,11 @@ class PartitionQueue:
     @property
     def done(self) -> bool:
         """Whether the input has ended and all of it has become checkpoints."""
-        return self._ended and not self.busy and not self._has_work
+        return self._ended and self.idle
+
+    @property
+    def idle(self) -> bool:
+        return not self.busy and not self._has_work
 
     @property
     def _has_work(self) -> bool:
@@ -100,23 +104,25 @@ class PartitionQueue:
             return
         self.whereabouts.publish()
         batch = self._streams.take()
-        futures = [workers.submit(job, live=not (behind or job.cold)) for job in batch.jobs]
-        self._running = _Running(batch, futures, self._accepted)
+        live: list[Job] = []
+        slow: list[Job] = []
+        for job in batch.jobs:
+            (slow if behind or job.cold else live).append(job)
+        work = [workers.submit(live, live=True), workers.submit(slow, live=False)]
+        self._running = _Running(batch, work, self._accepted)
         self._taken, self._taken_at = self._accepted, now
 
     def collect(self) -> Checkpoint | None:
         """The running batch's checkpoint, once all its jobs have ended."""
         running = self._running
-        if running is None or not all(future.done() for future in running.futures):
+        if running is None or not all(work.finished() for work in running.work):
             return None
-        for future in running.futures:
-            future.result()
         self._running = None
         return Checkpoint(self._partition, running.offset, self.whereabouts.sound(running.batch.outbound()))
 
     def close(self) -> None:
-        for future in self._running.futures if self._running else ():
-            future.cancel()
+        for work in self._running.work if self._running else ():
+            work.cancel()
         self._streams.close()
         self.whereabouts.close()
 

@@ -117,7 +117,7 @@ class Limits(Settings):
 
     streams: Annotated[int, Field(ge=1)] = 1000
     """Live streams."""
-    memory: Annotated[ByteSize, Field(ge=1)] = ByteSize(8 * 2**30)
+    memory: Annotated[ByteSize, Field(ge=1)] = ByteSize(16 * 2**30)
     """Memory for windows. A stream reserves what its full window needs as its first seconds come."""
     source_streams: Annotated[int, Field(ge=1)] | None = None
     """The live streams of one source. Unless set, a quarter of `streams` and at least 32."""

@@ -45,6 +45,7 @@ def _run(config: "Config") -> None:
         from streamsnip.daemon.monitoring.logs import configure_logs
         from streamsnip.daemon.monitoring.metrics import Metrics
         from streamsnip.daemon.service import note_published, serve
+        from streamsnip.daemon.tuning import tune_process
         from streamsnip.daemon.workers import Workers
         from streamsnip.stream.partition.capacity import Capacity
         from streamsnip.stream.partition.partition import PartitionStreams
@@ -53,6 +54,7 @@ def _run(config: "Config") -> None:
         from streamsnip_connectors.kafka.group.source import KafkaSource
         from streamsnip_connectors.kafka.topics import DAEMON_ROLES, ensure_topics
 
+        tune_process()
         configure_logs(config.logs)
         kafka, daemon, options = config.kafka, config.daemon, group_options(config)
         metrics, health = Metrics(), Health(config.http.stalled_after)

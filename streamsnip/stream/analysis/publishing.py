@@ -1,7 +1,6 @@
 """From results in sample indices to messages in signal time."""
 
 import hashlib
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -134,4 +133,7 @@ class Publisher:
 
 
 def with_nulls(values: Samples) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values.tolist()]
+    listed: list[float | None] = values.tolist()
+    for index in np.isnan(values).nonzero()[0].tolist():
+        listed[index] = None
+    return listed

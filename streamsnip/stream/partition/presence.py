@@ -1,6 +1,6 @@
 """What is known of a stream without doing its work: when it was last heard, and what it has reserved."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import Field, FiniteFloat, TypeAdapter
@@ -20,7 +20,7 @@ _BYTES_AT_REST = 2**13
 _LEAST_BYTES = 2**17
 
 
-@dataclass(slots=True)
+@dataclass
 class LastHeard:
     """The part that is stored. The first five fields describe the stream's last chunk."""
 
@@ -101,7 +101,7 @@ class StreamPresence:
         self.gone = True
 
     def snapshot(self) -> dict[str, Any] | None:
-        return None if self.gone else asdict(self.last)
+        return None if self.gone else vars(self.last).copy()
 
     def restore(self, facts: dict[str, Any]) -> None:
         self.last = _LAST_HEARD.validate_python(facts)
