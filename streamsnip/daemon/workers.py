@@ -44,7 +44,7 @@ class Workers:
         work, pool = Work(jobs), self._live if live else self._catching_up
         work.futures = [pool.submit(self._run, work) for _ in range(min(self._threads, len(work.waiting)))]
         for future in work.futures:
-            future.add_done_callback(lambda _: all(each.done() for each in work.futures) and self._finished.set())
+            future.add_done_callback(lambda _: self._wake_if_over(work))
         return work
 
     def wait(self, timeout: float) -> None:
@@ -56,6 +56,10 @@ class Workers:
         """Drop the work that has not begun."""
         for pool in (self._live, self._catching_up):
             pool.shutdown(wait=False, cancel_futures=True)
+
+    def _wake_if_over(self, work: Work) -> None:
+        if all(future.done() for future in work.futures):
+            self._finished.set()
 
     def _run(self, work: Work) -> None:
         while True:
