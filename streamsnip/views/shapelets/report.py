@@ -13,7 +13,7 @@ from streamsnip.views.shapelets import text
 from streamsnip.views.shapelets.evidence import gather_evidence
 from streamsnip.views.shapelets.plots import PANEL_HEIGHT, PANEL_WIDTH, Panel, panels
 
-_SIDE, _BESIDE_TICKS, _LETTER = 0.25, 0.42, 0.09  # inches
+_SIDE, _BESIDE_TICKS, _LETTER = 0.35, 0.42, 0.09  # inches
 
 
 def write_report(
