@@ -49,7 +49,7 @@ streams:
   #     every: 5m
   limits:                        # of one instance; what exceeds them is dead-lettered
     streams: 1000
-    # memory: 8GiB               # for windows; unless set, at most 60% of the machine or container
+    # memory: 16GiB              # for windows; unless set, at most 60% of the machine or container
 
 daemon:
   start: window                  # where a new group starts: window (one window back), beginning or end
