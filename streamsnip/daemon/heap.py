@@ -1,7 +1,7 @@
 """Keeping freed memory for the next summary, and giving it back to the system every few seconds.
 
-glibc keeps what is freed for the thread that allocated it. A window is built by one pool of workers and kept up by the
-other, so the daemon would hold on to the room of its first build for good: half as much again as the window needs.
+By itself glibc unmaps a summary's scratch arrays, so that the next one faults every page in again. But it holds on to
+the holes that a window's first build leaves between other blocks: half as much again as the window needs.
 """
 
 import ctypes
@@ -10,7 +10,7 @@ import time
 
 RELEASE_EVERY = 10.0
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 class Heap:
@@ -19,8 +19,10 @@ class Heap:
         self._released = float("-inf")
 
     def keep_freed(self) -> None:
-        """For the whole process. Otherwise each summary's scratch arrays are mapped anew, a fault for every page."""
+        """For the whole process. Call it before starting threads."""
         if self._glibc:
+            # A thread's own heap is unmapped whenever it is empty, whatever the thresholds say.
+            self._glibc.mallopt(_M_ARENA_MAX, 1)
             self._glibc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
             self._glibc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
 
