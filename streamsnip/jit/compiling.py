@@ -8,10 +8,11 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 from numba import config, njit, types
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,7 +52,30 @@ def step(function: Function) -> Function:
 
 def step_by_constants(function: Function) -> Function:
     """A step that has to know its constant arguments while it is compiled."""
-    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=_StepCompiler, **_OPTIONS)(function))
+
+
+class _StepLibrary(codegen.JITCodeLibrary):
+    """Numba would optimise a step and make machine code of it, and do both again in each caller up to the kernel."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        """Once it is final, only asked for to put an address into the machine code."""
+        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
+class _StepCompiler(compiler.Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
+        super().__init__(typing, target, _StepLibrary(target.codegen(), "step"), *others)
 
 
 class _StampedByImports:
