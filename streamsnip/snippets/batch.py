@@ -7,6 +7,7 @@ from typing import Any
 
 from streamsnip.snippets.inputs.channels import Alignment, Rates, read_channels
 from streamsnip.snippets.inputs.joint import JointSeries, channel_series, worth_joining
+from streamsnip.snippets.inputs.long_gaps import across_long_gaps
 from streamsnip.snippets.inputs.period import choose_length
 from streamsnip.snippets.inputs.series import Series
 from streamsnip.snippets.results import JointChannel, Summary
@@ -70,8 +71,14 @@ def find_snippets(
 
     timeline = given = Alignment(channels)
     settings = settings_for(timeline, given)
+
+    def summarise(series: Series) -> Summary:
+        summariser = Summariser(settings, PROFILE_BUDGET, len(series.channels))
+        return replace(summariser.summarise(series, Runner(threads, progress)), rate=timeline.rate)
+
     if len(channels) == 1:
-        series = Series(channels[timeline.lead].samples, 0, settings)
+        samples = channels[timeline.lead].samples
+        summary = across_long_gaps(samples, settings.length, lambda kept: summarise(Series(kept, 0, settings)))
     else:
         parts = channel_series(timeline, settings)
         missing = {each.name: float(each.missing) for each in parts}
@@ -79,13 +86,8 @@ def find_snippets(
             timeline = Alignment({name: each for name, each in channels.items() if name in kept})
             settings = settings_for(timeline, given)
             parts = channel_series(timeline, settings)
-        series = JointSeries(parts)
-
-    summariser = Summariser(settings, PROFILE_BUDGET, len(series.channels))
-    summary = replace(summariser.summarise(series, Runner(threads, progress)), rate=timeline.rate)
-    if len(channels) > 1:
         listed = [JointChannel(name, each.rate, missing[name], name not in kept) for name, each in channels.items()]
-        summary = replace(summary, channels=listed)
+        summary = replace(summarise(JointSeries(parts)), channels=listed)
     return timeline.index.with_times(summary) if timeline.index else summary
 
 

@@ -27,7 +27,7 @@ def as_samples(values: Any, name: str = "values") -> np.ndarray:
         samples = samples.ravel()
     if samples.ndim != 1:
         raise InputError(f"{name} must be one-dimensional, not of shape {samples.shape}: pass one channel at a time")
-    beyond = np.flatnonzero(np.abs(samples) > MAX_MAGNITUDE)
+    beyond = np.flatnonzero((samples > MAX_MAGNITUDE) | (samples < -MAX_MAGNITUDE))  # `abs` would be a whole copy
     if len(beyond):
         absurd = beyond[np.isfinite(samples[beyond])]
         if len(absurd):
