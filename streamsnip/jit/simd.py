@@ -5,6 +5,7 @@ which give a mask for `where`. Indices are flat offsets into C-contiguous arrays
 works only inside compiled code.
 """
 
+import ctypes
 import math
 import operator
 import sys
@@ -116,6 +117,31 @@ def fma(typing: Any, left: Any, right: Any, addend: Any) -> Any:
         return _call(builder, "llvm.fmuladd", left.dtype, args)
 
     return left(left, left, left), generate
+
+
+@intrinsic
+def add_pair_products(typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    """Each int32 lane of `left` and `right` holds two int16. Adds both their products, in one instruction or two."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        halves = [builder.bitcast(each, ir.VectorType(ir.IntType(16), 2 * LANES)) for each in args[:2]]
+        if "+avx2" in _FEATURES and (LANES == 8 or "+avx512bw" in _FEATURES):
+            name = "llvm.x86.avx2.pmadd.wd" if LANES == 8 else "llvm.x86.avx512.pmaddw.d.512"
+            kind = ir.FunctionType(args[2].type, [each.type for each in halves])
+            return builder.add(
+                args[2], builder.call(cgutils.get_or_insert_function(builder.module, kind, name), halves)
+            )
+        products = builder.mul(*(builder.sext(each, ir.VectorType(_INT32, 2 * LANES)) for each in halves))
+        even, odd = (_shuffle(builder, products, products, list(range(at, 2 * LANES, 2))) for at in (0, 1))
+        return builder.add(args[2], builder.add(even, odd))
+
+    return addend(addend, addend, addend), generate
+
+
+@intrinsic
+def to_float32(typing: Any, vector: Any) -> Any:
+    floats = Vector(types.float32)
+    return floats(vector), lambda context, builder, _, args: builder.sitofp(args[0], context.get_value_type(floats))
 
 
 @intrinsic
@@ -237,7 +263,8 @@ for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}
 
 def aligned(shape: tuple[int, ...], dtype: Any, fill: float = 0.0) -> np.ndarray:
     """For Python callers: an array that starts on a cache line, since a load across two lines costs double."""
-    size, itemsize = math.prod(shape), np.dtype(dtype).itemsize
-    buffer = np.full(size + 64 // itemsize, fill, dtype)
-    start = -buffer.__array_interface__["data"][0] % 64 // itemsize
-    return buffer[start : start + size].reshape(shape)
+    buffer = bytearray(math.prod(shape) * np.dtype(dtype).itemsize + 64)
+    array = np.ndarray(shape, dtype, buffer, -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) % 64)
+    if fill:
+        array.fill(fill)
+    return array

@@ -7,17 +7,16 @@ import numpy as np
 
 from streamsnip.snippets.inputs.series import Series
 from streamsnip.snippets.patterns.finding import PatternFinder
-from streamsnip.snippets.patterns.measures import at_share, cover, levels_and_ranges, share_as_far_out
+from streamsnip.snippets.patterns.measures import at_share, measures_of, share_as_far_out
 from streamsnip.snippets.patterns.stretches import Stretches
 from streamsnip.snippets.patterns.verdict import verdict
 from streamsnip.snippets.results import Latest, Look, Regime, Snippet, Summary, Typicality
-from streamsnip.snippets.search.areas import area
+from streamsnip.snippets.search.areas import area, coverage_of
 from streamsnip.snippets.search.greedy import Picks, SnippetSearch
 from streamsnip.snippets.search.regimes import find_regimes
 from streamsnip.snippets.search.runner import Runner
+from streamsnip.snippets.search.saved_work import SavedWork
 from streamsnip.snippets.settings import SearchSettings
-
-_POSITIONS_FOR_A_MEDIAN = 32  # in each snippet length; their neighbours would say the same
 
 
 class Summariser:
@@ -31,11 +30,13 @@ class Summariser:
     def nbytes(self) -> int:
         return self._search.nbytes + sum(each.nbytes for each in self._stretches)
 
-    def summarise(self, series: Series, runner: Runner, with_snippets: bool = True) -> Summary:
+    def summarise(
+        self, series: Series, runner: Runner, with_snippets: bool = True, saved: SavedWork | None = None
+    ) -> Summary:
         settings = self._settings
         start = series.first_segment * settings.length
         account = PatternFinder(series, start, self._stretches, runner)
-        picks = self._search.pick(series, runner, account.coverages) if with_snippets else {}
+        picks = self._search.pick(series, runner, account.coverages, saved) if with_snippets else {}
         runner.finish()
         summary = Summary(
             snippets=[],
@@ -55,15 +56,14 @@ class Summariser:
 
 
 def _with_snippets(summary: Summary, series: Series, picks: Picks, account: PatternFinder) -> Summary:
-    profiles = np.stack(list(picks.values()))
-    nearest, totals = np.empty(len(series.positions), np.int16), np.zeros((len(picks), 2))
-    cover(profiles, nearest, totals)
+    profiles = list(picks.values())
+    nearest, counts, totals = coverage_of(profiles)
     starts = [segment * summary.length for segment in picks]
     looks, newest, typicalities = zip(*(_measured(each, starts, nearest) for each in series.channels), strict=True)
 
     snippets: list[Snippet] = []
     kinds = [account.pattern_of(segment) for segment in picks]
-    for index, (start, (count, distances)) in enumerate(zip(starts, totals.tolist(), strict=True)):
+    for index, (start, count, distances) in enumerate(zip(starts, counts, totals, strict=True)):
         own = [each[index] for each in looks]
         varies = kinds.index(kinds[index]) if kinds[index] is not None and kinds[index] in kinds[:index] else None
         snippets.append(
@@ -84,7 +84,7 @@ def _with_snippets(summary: Summary, series: Series, picks: Picks, account: Patt
     if series.spans[-1, 1] < len(series.values):
         return summary
 
-    commonest = profiles[np.argmax(totals[:, 0])]
+    commonest = profiles[counts.index(max(counts))]
     shape = np.count_nonzero(commonest >= commonest[-1]) / len(commonest)
     pattern, since, state, usual = verdict(summary)
     latest = Latest(
@@ -102,17 +102,17 @@ def _with_snippets(summary: Summary, series: Series, picks: Picks, account: Patt
 
 def _measured(channel: Series, starts: list[int], nearest: np.ndarray) -> tuple[list[Look], Look, list[float]]:
     """What a channel shows of each snippet and of the newest position, and how typical that is in level and range."""
-    levels, ranges = levels_and_ranges(channel)
-    few, looks = slice(None, None, max(1, channel.geometry.length // _POSITIONS_FOR_A_MEDIAN)), []
+    places, levels, ranges = measures_of(channel)
+    owners, looks = nearest[places], []
     for index, start in enumerate(starts):
         values = channel.excerpt(start)
         # Later picks can take every position from a snippet, which then speaks only for itself.
         level, extent = float(np.nanmean(values)), float(np.nanmax(values) - np.nanmin(values))
-        flat, own = extent == 0 and not channel.slow, nearest[few] == index
-        if flat and (level_lines := own & (ranges[few] == 0)).any():  # A position across a step lies at no real level.
+        flat, own = extent == 0 and not channel.slow, owners == index
+        if flat and (level_lines := own & (ranges == 0)).any():  # A position across a step lies at no real level.
             own = level_lines
         if own.any():
-            level, extent = at_share(levels[few][own], 0.5), at_share(ranges[few][own], 0.5)
+            level, extent = at_share(levels[own], 0.5), at_share(ranges[own], 0.5)
         looks.append(Look(values, level, extent, flat))
 
     level, extent = float(levels[-1]), float(ranges[-1])

@@ -10,14 +10,19 @@ from streamsnip.errors import InputError
 from streamsnip.snippets.batch import PROFILE_BUDGET
 from streamsnip.snippets.inputs.samples import as_samples
 from streamsnip.snippets.inputs.series import Series
+from streamsnip.snippets.kernels.block_kernel import block_size
+from streamsnip.snippets.kernels.cells import distance_type
 from streamsnip.snippets.patterns.stretches import bytes_needed
 from streamsnip.snippets.results import Summary
 from streamsnip.snippets.search.greedy import EXHAUSTIVE_UP_TO
 from streamsnip.snippets.search.pair_table import ALL_REFERENCES_UP_TO, SAMPLED_REFERENCES
 from streamsnip.snippets.search.runner import Runner
+from streamsnip.snippets.search.saved_work import SavedWork
 from streamsnip.snippets.search.screen import finalists_kept, sketch_bytes
 from streamsnip.snippets.settings import Length, SearchSettings, check_settings, checked_rate, in_samples
 from streamsnip.snippets.summarising import Summariser
+
+_FEWER_WITH_BOUNDS = 5
 
 
 class SnippetWindow:
@@ -95,27 +100,30 @@ class SnippetWindow:
             raise InputError(f"the window holds samples {self.start} to {self.seen}, not {start} to {stop}")
         return self._buffer[start - self._buffer_start : stop - self._buffer_start].copy()
 
-    def summary(self, snippets: bool = True) -> Summary:
+    def summary(self, snippets: bool = True, *, saved: SavedWork | None = None) -> Summary:
         """The summary of the complete segments. Its indices count from the first sample ever given.
 
-        Without `snippets` it has only the patterns, and no `latest`, which is several times quicker.
+        Without `snippets` it has only the patterns, and no `latest`, which is several times quicker. `saved` is how the
+        daemon hands its work on to a window's next owner; it never changes a summary.
         """
         samples = self._buffer[self.start - self._buffer_start : self.stop - self._buffer_start]
         series = Series(samples, self.start // self.length, self._settings)
-        return replace(self._summariser.summarise(series, Runner(self._threads), snippets), rate=self.rate)
+        return replace(self._summariser.summarise(series, Runner(self._threads), snippets, saved), rate=self.rate)
 
 
 def memory_needed(size: int, length: int, k: int | str = 3, decimation: int = 1, search: str = "auto") -> int:
     """The most bytes that a window with no gap holds between summaries."""
     settings = check_settings(length, k, search=search, decimation=decimation)
     segments = _segments(size, settings)
-    caches = _profile_budget(segments, settings)
+    profiles = _profile_budget(segments, settings)
+    others = profiles // 2 if block_size(settings.geometry) else 0
     if search == "screened" or (search == "auto" and segments > EXHAUSTIVE_UP_TO):
         pairs = max(min(segments, ALL_REFERENCES_UP_TO) ** 2, segments * min(segments, SAMPLED_REFERENCES + 16))
-        caches = max(caches, 4 * pairs + _finalists_bytes(segments, settings) + caches // 2)
+        others = max(others, 2 * (2 * pairs + sketch_bytes(segments, settings)))  # and as much again saved
     return (
         8 * _largest_buffer(segments * settings.length, settings.length)
-        + caches
+        + profiles
+        + others
         + bytes_needed(segments, settings.geometry.length)
     )
 
@@ -131,13 +139,12 @@ def _largest_buffer(size: int, length: int) -> int:
     return size + size // 16 + length  # the slack spreads the cost of moving the window down
 
 
-def _finalists_bytes(segments: int, settings: SearchSettings) -> int:
-    positions = segments * settings.geometry.length
-    return 4 * positions * min(segments, finalists_kept(positions, settings))
-
-
 def _profile_budget(segments: int, settings: SearchSettings) -> int:
-    """Room for the exhaustive search while it lasts; and for the screened one's sketches, which may take half."""
+    """Room for the profiles that are worth keeping, which pack to about half. Sketches may take half as much again."""
+    geometry, positions = settings.geometry, segments * settings.geometry.length
+    itemsize = np.dtype(distance_type(geometry)).itemsize
+    finalists = itemsize * positions * min(segments, finalists_kept(positions, settings) // 2)
+    # While it lasts, the exhaustive search wants every profile, unless it has bounds.
     exhaustive = segments if settings.search == "exhaustive" else min(segments, EXHAUSTIVE_UP_TO)
-    all_profiles = min(4 * exhaustive**2 * settings.geometry.length, PROFILE_BUDGET)
-    return max(all_profiles, _finalists_bytes(segments, settings), 2 * sketch_bytes(segments, settings))
+    all_profiles = itemsize * exhaustive**2 * geometry.length // (_FEWER_WITH_BOUNDS if block_size(geometry) else 1)
+    return max(min(all_profiles, PROFILE_BUDGET), finalists, 2 * sketch_bytes(segments, settings))

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamsnip import SnippetWindow, find_snippets
+from streamsnip.snippets.kernels.block_kernel import sketches_at
 from streamsnip.snippets.kernels.estimate_kernel import estimated_distances
 from streamsnip.snippets.kernels.profile_kernel import profiles_at
 from streamsnip.snippets.search.packing import Packed, packed, unpack
@@ -19,8 +20,11 @@ from tests.snippets.test_window import shifted
 
 
 def naive_estimate(row, column):
-    """MPdist on the least distances in blocks of four columns, at every fourth row."""
+    """MPdist on the least distances in blocks of four columns, at every fourth row, of rounded samples."""
     length, half = len(row), len(row) // 2
+    greatest = math.isqrt((2**31 - 1) // math.ceil(length / 2))
+    row, column = (each - each[half - 1] for each in (row, column))
+    row, column = (np.rint(each * (greatest / max(np.abs(each).max(), 1e-300))) for each in (row, column))
     table = naive.distance_table(row, column, math.ceil(length / 2), True)[2 : half // 4 * 4 : 4, :half] ** 2
     minima = [*table.min(axis=1), *(table[:, at : at + 4].min() for at in range(0, half, 4))]
     rank = (math.ceil(length / 10) + 0.5) / 4 - 0.5
@@ -48,11 +52,11 @@ def beats(count, seed=0):
     return np.concatenate(pieces)[:count] + random.normal(0, 0.02, count)
 
 
-def test_float32_sums_give_all_but_the_same_profile():
+def test_float32_sums_give_all_but_the_same_sketch():
     values, geometry = beats(4000) + 1e4, check_settings(400).geometry
     values[1000:1010] += 1e6
     arguments = values.reshape(-1, 400)[1:4], values, np.arange(0, 3600, 7), geometry
-    np.testing.assert_allclose(profiles_at(*arguments, np.float32) ** 2, profiles_at(*arguments) ** 2, atol=0.05)
+    np.testing.assert_allclose(sketches_at(*arguments, np.float32) ** 2, profiles_at(*arguments) ** 2, atol=0.05)
 
 
 @cache
@@ -68,7 +72,7 @@ def test_the_screen_finds_the_exhaustive_areas_at_any_scale(scale, normalize):
 
 
 def test_a_window_of_long_segments_equals_the_batch_while_a_gap_and_a_huge_artefact_pass(monkeypatch):
-    monkeypatch.setattr("streamsnip.snippets.search.screen._SHORTLIST_CELLS", 0)
+    monkeypatch.setattr("streamsnip.snippets.search.screen._CELLS_IN_AN_HOUR", 0)
     values, window = beats(401 * 100), SnippetWindow(401 * 30, 401, search="screened")
     values[14_000:14_500], values[20_000] = np.nan, 1e30
     for part in np.array_split(values, 14):

@@ -129,9 +129,11 @@ def test_narrower_vectors_give_the_same_bits(tmp_path):
     script = (
         "from streamsnip import find_snippets; from tests.snippets.signals import sine_then_sawtooth as signal;"
         "print(find_snippets(signal(), 50, search='screened').to_dict());"
+        "from streamsnip.snippets.kernels.block_kernel import sketches_at;"
         "from streamsnip.snippets.kernels.estimate_kernel import estimated_distances as estimates; import numpy as np;"
         "from streamsnip.snippets.settings import check_settings; segments = np.resize(signal(), (20, 410));"
-        "print(estimates(segments, np.arange(20), np.arange(20), check_settings(410).geometry).tolist())"
+        "print(estimates(segments, np.arange(20), np.arange(20), check_settings(410).geometry).tolist());"
+        "print(sketches_at(segments, signal(), np.arange(9) * 28, check_settings(410).geometry, np.float32).tolist())"
     )
     avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma", "NUMBA_CACHE_DIR": str(tmp_path)}
     native, narrow = (

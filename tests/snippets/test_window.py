@@ -54,8 +54,7 @@ def test_window_equals_batch_for_any_chunking(data, segments, search, k, shape):
 def _shortlists_of_long_series():
     """These series are so short that the shortlist would otherwise hold every candidate, and hide the table."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("streamsnip.snippets.search.screen._SHORTLIST_CELLS", 0)
-        patch.setattr("streamsnip.snippets.search.screen.SHORTLIST", 3)
+        patch.setattr("streamsnip.snippets.search.screen._CELLS_IN_AN_HOUR", 0)
         yield
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from streamsnip.jit.compiling import kernel
+from streamsnip.jit.compiling import kernel, lean_kernel
 from streamsnip.snippets.inputs.channels import FEWEST_FOR_A_SHAPE
 from streamsnip.snippets.settings import SearchSettings
 
@@ -33,10 +33,11 @@ class Series:
             self.values, self.highs, self.lows = _blocks(native, settings.decimation)
             missing = np.isnan(self.values)
         self.starts_in_gap = bool(missing[:1].any())
-        gaps = self._bridge(_runs(missing))
+        gaps = self._bridge(_runs(missing)) if self.missing else np.empty((0, 2), np.int64)
 
         self.segments = self.values[: len(self.values) // length * length].reshape(-1, length)
-        self._level_runs = _longest_level_runs(self.segments)
+        self._level_runs = np.empty(len(self.segments), np.int64)
+        _fill_level_runs(self.segments, self.geometry.sub_length, self._level_runs)
         present = np.concatenate(([0], gaps.ravel(), [len(self.values)])).reshape(-1, 2)
         self.keep_to(present[present[:, 1] - present[:, 0] >= length])
 
@@ -67,6 +68,17 @@ class Series:
     @cached_property
     def positions(self) -> np.ndarray:
         return _join([np.arange(start, stop - self.geometry.length + 1) for start, stop in self.spans])
+
+    def positions_at(self, stride: int) -> tuple[np.ndarray, np.ndarray]:
+        """Of every `stride`th position of each segment, the indices of those that are scored, and the positions."""
+        length = self.geometry.length
+        grid = np.add.outer(np.arange(len(self.segments)) * length, np.arange(0, length, stride)).ravel()
+        chosen = _join([np.arange(*edges) for edges in np.searchsorted(grid, self.spans - [0, length - 1])])
+        return chosen, grid[chosen]
+
+    def places_of(self, positions: np.ndarray) -> np.ndarray:
+        """The indices of some scored positions among all."""
+        return positions - self.spans[0, 0] if len(self.spans) == 1 else np.searchsorted(self.positions, positions)
 
     def by_name(self, items: list[Item]) -> dict[str, Item]:
         """One item for each channel; but none where there is only an unnamed one."""
@@ -147,14 +159,14 @@ def _blocks(native: np.ndarray, factor: int) -> tuple[np.ndarray, np.ndarray, np
     return means, highs, lows
 
 
-@kernel
-def _longest_level_runs(segments: np.ndarray) -> np.ndarray:
-    """For each segment, the most equal samples in a row."""
-    longest = np.empty(len(segments), np.int64)
+@lean_kernel
+def _fill_level_runs(segments: np.ndarray, fewest: int, out: np.ndarray) -> None:
+    """For each segment, the most equal samples in a row; or, if that is under `fewest`, any number under it."""
     for index in range(len(segments)):
-        segment, run, most = segments[index], 1, 1
-        for at in range(1, len(segment)):
-            run = run * (segment[at] == segment[at - 1]) + 1
+        segment, later, repeats, run, most = segments[index], segments[index, 1:], 0, 1, 1
+        for at in range(len(later)):
+            repeats += later[at] == segment[at]
+        for at in range(len(later) if repeats + 1 >= fewest else 0):
+            run = run * (later[at] == segment[at]) + 1
             most = max(most, run)
-        longest[index] = most
-    return longest
+        out[index] = most

@@ -55,9 +55,10 @@ def last_terms(terms: np.ndarray, index: int, level_weight: tuple) -> tuple[floa
 @step
 def column_at(terms: np.ndarray, column: int, like: np.ndarray, level_weight: tuple) -> tuple:
     """Three terms if the distance is normalised, else four."""
-    rise, bend = splat_like(terms[RISE, column], like), splat_like(terms[BEND, column], like)
+    at = np.uint64(column)
+    rise, bend = splat_like(terms[RISE, at], like), splat_like(terms[BEND, at], like)
     if len(level_weight) == 0:
-        return rise, bend, splat_like(-terms[SCALE, column], like)
+        return rise, bend, splat_like(-terms[SCALE, at], like)
     height, base = last_terms(terms, column, level_weight)
     return rise, bend, splat_like(height, like), splat_like(base, like)
 

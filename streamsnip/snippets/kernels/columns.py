@@ -26,16 +26,22 @@ from streamsnip.snippets.kernels.sweep import STRIPES, Query, Sweep
 
 
 @step
-def next_columns(query: Query, terms: np.ndarray, column: int, run: int, sweep: Sweep, kept: Any, at: int) -> int:
-    """Work out `column`, and the three after it where that can be done at once. Returns how many that was.
+def next_columns(
+    query: Query, terms: np.ndarray, column: int, run: int, stop: int, sweep: Sweep, kept: Any, at: int
+) -> int:
+    """Work out `column`, and the three after it where that can be done at once before `stop`. Returns how many.
 
     Their minima go to `sweep.newest_minima`. The squares themselves go to the place `at` of the queue `kept` or, if
     that is None, into the row minima.
     """
-    if query.anchors[0] == 1 and len(sweep.covariances) >= 4 * LANES and column + 4 <= run + terms[RUN, run]:
+    if (
+        query.anchors[0] == 1
+        and len(sweep.covariances) >= 4 * LANES
+        and column + 4 <= min(stop, run + int(terms[RUN, np.uint64(run)]))
+    ):
         _four_columns(query, terms, column, run, sweep, kept, at)
         return 4
-    if terms[SCALE, column] == 0:
+    if terms[SCALE, np.uint64(column)] == 0:
         _flat_column(query, column_at(terms, column, sweep.covariances, sweep.level_weight), sweep, kept, at)
     else:
         _one_column(query, terms, column, run, sweep, kept, at)

@@ -65,7 +65,7 @@ def _fill_pairs(
                 if terms[RUN, column]:
                     run = column
                     start_run(query_samples, query, samples, terms, run, geometry.sub_length, sweep)
-                for index in range(next_columns(query, terms, column, run, sweep, None, 0)):
+                for index in range(next_columns(query, terms, column, run, geometry.width, sweep, None, 0)):
                     sweep.column_minima[column] = sweep.newest_minima[index]
                     column += 1
             bits = value_at_rank(sweep.row_minima, sweep.column_minima, geometry.rank, bits)

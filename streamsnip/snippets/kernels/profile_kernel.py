@@ -1,7 +1,6 @@
 """MPdist profiles (the paper's Definition 5): the distance from a segment to many positions of a series."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -34,13 +33,8 @@ from streamsnip.snippets.kernels.sweep import (
 from streamsnip.snippets.settings import Geometry
 
 
-def profiles_at(
-    queries: np.ndarray, series: np.ndarray, positions: np.ndarray, geometry: Geometry, dtype: Any = np.float64
-) -> np.ndarray:
-    """The MPdist of each row of `queries` to each of the ascending `positions`. None may touch a missing sample.
-
-    `dtype` is that of the sums. float32 is precise enough to rank candidates, if the samples' squares fit it.
-    """
+def profiles_at(queries: np.ndarray, series: np.ndarray, positions: np.ndarray, geometry: Geometry) -> np.ndarray:
+    """The MPdist of each row of `queries` to each of the ascending `positions`. None may touch a missing sample."""
     first = positions[0] - positions[0] % geometry.length
     samples, positions = series[first : positions[-1] + geometry.length], positions - first
     terms = np.empty((TERMS, positions[-1] + geometry.width))
@@ -48,7 +42,7 @@ def profiles_at(
     if geometry.normalize and geometry.rank < SORTED_AT_ONCE and len(queries) >= LANES // 2:
         left = short_profiles(queries, samples, positions, geometry, terms, out)
     if left.any():
-        room, sweep = new_queries(1, geometry, dtype), new_sweep(geometry, dtype)
+        room, sweep = new_queries(1, geometry, np.float64), new_sweep(geometry, np.float64)
         queue = new_queue(geometry)
         _fill_profiles(queries, np.flatnonzero(left), samples, positions, geometry, room, sweep, terms, queue, out)
     return out
@@ -76,7 +70,7 @@ def _fill_profiles(
         bits, distance, stale = 0, np.float32(0), True
         column = place = run = wanted = newest = running = 0
         while column < terms.shape[1]:
-            if terms[RUN, column]:
+            if terms[RUN, np.uint64(column)]:
                 run = column
                 start_run(query_samples, query, samples, terms, run, geometry.sub_length, sweep)
             if running + GROUP > width:
@@ -84,8 +78,8 @@ def _fill_profiles(
                 running = 0
             # What a missing column leaves behind in the queue reaches only positions that touch it.
             count, sweep.newest_minima[0] = 1, 0
-            if not math.isnan(terms[SCALE, column]):
-                count = next_columns(query, terms, column, run, sweep, queue, newest)
+            if not math.isnan(terms[SCALE, np.uint64(column)]):
+                count = next_columns(query, terms, column, run, terms.shape[1], sweep, queue, newest)
             open_group(queue, newest, count)
             for member in range(count):
                 entering, slot = sweep.newest_minima[np.uint64(member)], np.uint64(place)  # no test for negative

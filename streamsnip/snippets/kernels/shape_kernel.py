@@ -89,7 +89,7 @@ def _at_tempos(examples: np.ndarray, piece: int) -> tuple[np.ndarray, np.ndarray
 def _play(examples: np.ndarray, piece: int, stretched: np.ndarray, played: np.ndarray, scales: np.ndarray) -> None:
     size = examples.shape[1]
     for index in range(len(examples)):
-        for tempo in range(len(TEMPOS)):
+        for tempo in range(played.shape[1]):
             count = _size_at(size, tempo)
             for at in range(count):
                 place = at * TEMPOS[tempo]
@@ -152,7 +152,7 @@ def _fill_distances(
         for index in range(len(played)):
             _clear(by_column)
             _clear(by_row)
-            for tempo in range(len(TEMPOS)):
+            for tempo in range(played.shape[1]):
                 example, example_scales = played[index, tempo], played_scales[index, tempo]
                 _sweep(example, example_scales, tempo, grid, tile, scales, sums, by_column, by_row)
             for stretch in range(CELLS):

@@ -25,7 +25,8 @@ SCALE = 2  # 1 / norm; 0 for a flat sub-window and NaN for one with a missing sa
 RUN = 3  # at the start of a run, how many sub-windows it has; else 0
 CENTRE = 4  # at the start of a run, the mean of that sub-window less its first sample
 LEVEL = 5  # the mean
-TERMS = 6
+REACH = 6  # at the start of a run, the greatest sum of squares of a sub-window, about the first one's mean
+TERMS = 7
 
 TEMPLATE_MARGIN = 3 * LANES  # zeros on both sides of a template
 DOTS_AT_ONCE = 8 * LANES
@@ -46,43 +47,63 @@ PRECISIONS = {np.float64: Precision(1e5, 1e-300), np.float32: Precision(1e3, 1e-
 @step
 def describe(samples: np.ndarray, count: int, geometry: Geometry, precision: Precision, terms: np.ndarray) -> None:
     """Fill `terms` for the first `count` sub-windows of `samples`, which starts on a segment boundary."""
-    size = geometry.sub_length
-    equal = present = boundary = 0
-    run = -1
-    base = centre = mean = spread = peak = 0.0
-    for index in range(1 - size, count):
-        newest = samples[index + size - 1]
-        equal = equal + 1 if present and newest == samples[index + size - 2] else 1
-        present = 0 if math.isnan(newest) else present + 1
-        if index < 0:
-            continue
-        if index == boundary:
-            run, boundary = -1, boundary + geometry.length
-        rise = bend = terms[RUN, index] = terms[CENTRE, index] = 0.0
-        if present < size or equal >= size:
-            run, spread = -1, math.nan if present < size else 0.0
-        else:
-            if run >= 0:
-                entering, leaving = newest - base - centre, samples[index - 1] - base - centre
-                rise, bend = (entering - leaving) / 2, leaving - mean
-                mean += (entering - leaving) / size
-                bend += entering - mean
-                spread += 2 * rise * bend
-                peak = max(peak, spread)
-            if run < 0 or spread * precision.greatest_fall < peak or spread < precision.least_spread:
-                run, base = index, samples[index]
-                centre, spread = _centre_and_spread(samples[index : index + size])
-                rise, bend, mean, peak = 0.0, 0.0, 0.0, spread
-                terms[CENTRE, index] = centre
-            if spread < precision.least_spread:  # too small to work with, so flat; and no run holds a flat one
-                run, spread = -1, 0.0
-            else:
-                terms[RUN, run] += 1
-        terms[LEVEL, index] = base + (centre + mean) if run >= 0 else newest
-        terms[RISE, index], terms[BEND, index], terms[SCALE, index] = rise, bend, spread
-    scales = terms[SCALE]
-    for index in range(count):  # a loop of its own, so that the roots are vectorised
-        scales[index] = 0.0 if scales[index] == 0 else 1 / math.sqrt(scales[index])
+    size, scales = geometry.sub_length, terms[SCALE]
+    for first in range(0, count, geometry.length):
+        stop = min(first + geometry.length, count)
+        _mark_unusable(samples[first : stop + size - 1], size, scales[first:stop])
+        index = first
+        while index < stop:
+            terms[RISE, index] = terms[BEND, index] = terms[RUN, index] = terms[CENTRE, index] = terms[REACH, index] = (
+                0.0
+            )
+            terms[LEVEL, index] = samples[index + size - 1]
+            index += _describe_run(samples, index, stop, size, precision, terms) if scales[index] > 0 else 1
+        own = scales[first:stop]
+        for at in range(len(own)):  # a loop of its own, so that the roots are vectorised
+            own[at] = 0.0 if own[at] == 0 else 1 / math.sqrt(own[at])
+
+
+@step
+def _mark_unusable(samples: np.ndarray, size: int, marks: np.ndarray) -> None:
+    """For each sub-window: NaN if it has a missing sample, 0 if it is flat, and else 1."""
+    later, missing, repeats = samples[1:], int(math.isnan(samples[0])), 0
+    for at in range(len(later)):
+        missing, repeats = missing + math.isnan(later[at]), repeats + (later[at] == samples[at])
+    for at in range(len(marks)):
+        marks[at] = 1.0
+    if missing or repeats >= size - 1:
+        equal = present = 0
+        for at in range(len(samples)):
+            equal = equal + 1 if present and samples[at] == samples[at - 1] else 1
+            present = 0 if math.isnan(samples[at]) else present + 1
+            if at >= size - 1:
+                marks[at - size + 1] = math.nan if present < size else 1.0 * (equal < size)
+
+
+@step
+def _describe_run(samples: np.ndarray, run: int, stop: int, size: int, precision: Precision, terms: np.ndarray) -> int:
+    """Returns how many sub-windows it has dealt with. For now SCALE gets their sums of squared deviations."""
+    old, new, spreads = samples[run:], samples[run + size :], terms[SCALE, run + 1 : stop]
+    rises, bends, levels = terms[RISE, run + 1 :], terms[BEND, run + 1 :], terms[LEVEL, run + 1 :]
+    runs, (centre, spread) = terms[RUN, run + 1 :], _centre_and_spread(old[:size])
+    if spread < precision.least_spread:  # too small to work with, so flat; and no run holds a flat one
+        terms[SCALE, run] = 0.0
+        return 1
+    base, share, mean, peak, reach, count = old[0], 1 / size, 0.0, spread, spread, 1
+    terms[SCALE, run], terms[CENTRE, run], terms[LEVEL, run] = spread, centre, base + centre
+    for at in range(len(spreads)):
+        entering, leaving = new[at] - base - centre, old[at] - base - centre
+        rise, bend = (entering - leaving) / 2, leaving - mean
+        mean += (entering - leaving) * share
+        bend += entering - mean
+        spread += 2 * rise * bend
+        peak = max(peak, spread)
+        if not spreads[at] > 0 or spread * precision.greatest_fall < peak or spread < precision.least_spread:
+            break
+        rises[at], bends[at], spreads[at], levels[at], runs[at] = rise, bend, spread, base + (centre + mean), 0.0
+        reach, count = max(reach, spread + size * mean * mean), count + 1
+    terms[RUN, run], terms[REACH, run] = count, reach
+    return count
 
 
 @step
@@ -107,14 +128,16 @@ def copy_centred(samples: np.ndarray, terms: np.ndarray, run: int, count: int, o
 
 
 @step
-def sliding_dots(centred: np.ndarray, template: np.ndarray, size: int, count: int, out: np.ndarray) -> None:
-    """The dot product of a template of `size` samples with each of the first `count` sub-windows of `centred`.
+def sliding_dots(
+    centred: np.ndarray, template: np.ndarray, size: int, count: int, extra: float, out: np.ndarray
+) -> None:
+    """`extra` plus the dot product of a template of `size` samples with each of the first `count` sub-windows.
 
     An unaligned load is the costly part, so each feeds four sums, whose taps lie a vector apart in the padded template.
     """
     for first in range(0, count, DOTS_AT_ONCE):
-        zero = splat_like(0, out)
-        low = high = (zero, zero, zero, zero)
+        start = splat_like(extra, out)
+        low = high = (start, start, start, start)
         for tap in range(size + TEMPLATE_MARGIN):
             low = _add_taps(low, load(centred, first + tap), template, tap)
             high = _add_taps(high, load(centred, first + 4 * LANES + tap), template, tap)

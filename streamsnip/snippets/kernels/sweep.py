@@ -4,6 +4,7 @@ Rows are striped: with `n` vectors to a column, row `r` is in lane `r // n` of v
 then goes from one whole vector to the next, and every load is aligned. MPdist does not care about the order of rows.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from streamsnip.snippets.kernels.subwindows import (
     BEND,
     DOTS_AT_ONCE,
     PRECISIONS,
+    REACH,
     RISE,
     RUN,
     TEMPLATE_MARGIN,
@@ -47,6 +49,8 @@ class Sweep(NamedTuple):
 
     precision: Precision
     level_weight: tuple[float, ...]
+    lenience: float
+    """Each covariance is raised by this share of the greatest that its runs could have."""
     slots: np.ndarray
     """Where each row is in a striped column."""
     covariances: np.ndarray
@@ -70,13 +74,17 @@ def new_queries(count: int, geometry: Geometry, dtype: Any) -> Query:
     return Query(terms, striped.reshape(count, -1), np.empty((count, geometry.width + 1), np.int64))
 
 
-def new_sweep(geometry: Geometry, dtype: Any) -> Sweep:
+def new_sweep(geometry: Geometry, dtype: Any, lenient: bool = False) -> Sweep:
+    """If `lenient`, no rounding in float32 can make a square larger than it is in float64."""
     size = column_size(geometry)
     lane, vector = np.divmod(np.arange(geometry.width), size // LANES)
     longest_run = geometry.length + DOTS_AT_ONCE
+    # One for each product of a dot, two for each step down a diagonal, and those of the terms themselves.
+    roundings = geometry.sub_length + 2 * geometry.width + 64
     return Sweep(
         precision=PRECISIONS[dtype],
         level_weight=() if geometry.normalize else (geometry.sub_length**0.5,),
+        lenience=roundings * 2.0**-24 if lenient and dtype == np.float32 else 0.0,
         slots=vector * LANES + lane,
         covariances=aligned((size,), dtype),
         row_minima=aligned((size,), np.int32, INFINITY),
@@ -117,13 +125,14 @@ def start_run(
     taps, columns = sweep.template[TEMPLATE_MARGIN:], int(terms[RUN, run])
     for anchor in range(query.anchors[0]):
         first_row = query.anchors[1 + anchor]
+        extra = sweep.lenience * math.sqrt(terms[REACH, run]) * math.sqrt(query.terms[REACH, first_row])
         copy_centred(samples, terms, run, columns + size - 1, sweep.centred)
         copy_centred(query_samples, query.terms, first_row, size, taps)
-        sliding_dots(sweep.centred, sweep.template, size, columns, sweep.anchor_dots[anchor])
+        sliding_dots(sweep.centred, sweep.template, size, columns, extra, sweep.anchor_dots[anchor])
 
         rows = int(query.terms[RUN, first_row])
         copy_centred(query_samples, query.terms, first_row, rows + size - 1, sweep.centred)
         copy_centred(samples, terms, run, size, taps)
-        sliding_dots(sweep.centred, sweep.template, size, rows, sweep.first_column)
+        sliding_dots(sweep.centred, sweep.template, size, rows, extra, sweep.first_column)
         for row in range(1, rows):  # a row up, from where `next_columns` moves it down
             sweep.covariances[sweep.slots[first_row + row - 1]] = sweep.first_column[row]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamsnip.jit.compiling import kernel, step
+from streamsnip.jit.compiling import kernel, lean_kernel, step
 from streamsnip.snippets.kernels.shape_kernel import GRAIN
 
 SHAPE = 0.28
@@ -69,13 +69,19 @@ def traits_of(
     return Traits(levels, ranges, np.log(ranges), periods, flatness, shapeless, usual, np.ones(len(levels)))
 
 
-@kernel
 def resolution_of(values: np.ndarray) -> float:
-    least = np.inf
-    for at in range(1, len(values)):
-        change = abs(values[at] - values[at - 1])
-        least = change if 0 < change < least else least
-    return least
+    """The least step between two samples."""
+    return _least_step(np.ascontiguousarray(values, np.float64))
+
+
+@lean_kernel
+def _least_step(values: np.ndarray) -> float:
+    # Positive floats order as their bits do, and a minimum of integers can be vectorised. NaN is above infinity.
+    later, one = values[1:], np.uint64(1)
+    least = np.float64(np.inf).view(np.uint64) - one
+    for at in range(len(later)):
+        least = min(least, np.float64(abs(later[at] - values[at])).view(np.uint64) - one)  # 0 wraps around
+    return np.uint64(least + one).view(np.float64)
 
 
 def in_margins(misfit: np.ndarray, own_fit: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ _FEWEST_SAMPLES_FOR_A_PULSE = 64  # in fewer, noise often seems to have one
 _WANDER_SAMPLES = 16
 _SLIGHT_OF_ALL, _SLIGHT_OF_LEVEL = 5 / 6, 1 / 6  # as ranges; the tolerance of a level is 0.6 of one
 _TASK_SEGMENTS = 128
+_FEWEST_TO_KEEP = 8  # segments
 _MOST_ROWS = 112  # those of one summary, and some that may be wanted again
 
 
@@ -30,7 +31,7 @@ def periods_of(outline: np.ndarray, segments: np.ndarray, length: int, recorded:
 
 def bytes_needed(segments: int, length: int) -> int:
     """The most that `Stretches` holds between summaries."""
-    return segments * CELLS * (8 * grid_for(length).cell + 12 + _MOST_ROWS)
+    return segments * CELLS * (8 * grid_for(length).cell + 5 * 8 + 12 + _MOST_ROWS)
 
 
 class _Known(NamedTuple):
@@ -50,18 +51,19 @@ class Stretches:
     def __init__(self) -> None:
         self._outline, self._first_segment, self._update = np.empty((0, 0)), 0, 0
         self._changed_at = np.empty(0, np.int64)  # for each segment, the last update that changed its surroundings
+        self._cell_facts = np.empty(0)
         self._traits: _Known | None = None
         self._rows: dict[bytes, _Known] = {}  # by the example's outline, least recently used first
 
     @property
     def nbytes(self) -> int:
         known = [*self._rows.values(), *filter(None, [self._traits])]
-        return self._outline.nbytes + sum(each.values.nbytes for each in known)
+        return self._outline.nbytes + self._cell_facts.nbytes + sum(each.values.nbytes for each in known)
 
     def update(self, series: Series, runner: Runner) -> None:
         length, self.length = series.geometry.length, series.recorded_length
         self._runner, self._grid = runner, grid_for(length)
-        outline, cells = outline_of(series.values, series.highs, series.lows, length, self._grid)
+        outline, cells = self._outline_of(series)
         self._follow(outline.reshape(-1, CELLS * self._grid.cell), series.first_segment)
 
         edges = (2 * CELLS * series.spans + length) // (2 * length)
@@ -96,6 +98,28 @@ class Stretches:
         for key in list(self._rows)[:-_MOST_ROWS]:
             del self._rows[key]
         return [each.values.ravel()[self.cells] for each in known]
+
+    def _outline_of(self, series: Series) -> tuple[np.ndarray, np.ndarray]:
+        """A window's samples change only in its first and last segments, and an outline looks less far than one."""
+        length, size = series.geometry.length, CELLS * self._grid.cell
+        moved = series.first_segment - self._first_segment
+        settled = min(len(self._outline) - moved, len(series.segments)) - 2
+
+        def anew(first: int, stop: int | None) -> tuple[np.ndarray, np.ndarray]:
+            part = slice(first * length, stop and stop * length)
+            return outline_of(series.values[part], series.highs[part], series.lows[part], length, self._grid)
+
+        if moved < 0 or settled < _FEWEST_TO_KEEP:
+            outline, self._cell_facts = anew(0, None)
+            return outline, self._cell_facts
+
+        def joined(head: np.ndarray, old: np.ndarray, tail: np.ndarray, each: int) -> np.ndarray:
+            middle = old[..., (moved + 2) * each : (moved + settled) * each]
+            return np.concatenate([head[..., : 2 * each], middle, tail[..., each:]], axis=-1)
+
+        old = self._outline.ravel(), self._cell_facts
+        outline, self._cell_facts = map(joined, anew(0, 3), old, anew(settled - 1, None), (size, CELLS))
+        return outline, self._cell_facts
 
     def _follow(self, outline: np.ndarray, first_segment: int) -> None:
         self._update += 1

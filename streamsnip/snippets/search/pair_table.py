@@ -1,5 +1,7 @@
 """The screen's table: the MPdist from each reference segment to each segment, updated as the window moves."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from streamsnip.snippets.inputs.series import Series
@@ -7,10 +9,12 @@ from streamsnip.snippets.kernels.estimate_kernel import can_estimate, estimated_
 from streamsnip.snippets.kernels.pair_kernel import pair_distances
 from streamsnip.snippets.search.packing import in_ticks, tick_type
 from streamsnip.snippets.search.runner import Runner
+from streamsnip.snippets.search.saved_work import Work
 from streamsnip.snippets.settings import Geometry
 
 ALL_REFERENCES_UP_TO = 1024
 SAMPLED_REFERENCES = 320
+_KINDS = {True: "table", False: "sampled table"}
 _GOLDEN = (5**0.5 - 1) / 2
 _TASK_ROWS = 48
 _TASK_COLUMNS = 16  # or a multiple, which fills the vectors
@@ -28,9 +32,31 @@ class PairTable:
         self._references = self._segments = np.empty(0, np.int64)  # the stream's segment numbers
         self._symmetric = True
 
-    def update(self, series: Series, runner: Runner) -> None:
-        segments, references = series.complete + series.first_segment, choose_references(series) + series.first_segment
-        symmetric = len(series.segments) <= ALL_REFERENCES_UP_TO
+    def adopt(self, works: Sequence[Work], series: Series) -> None:
+        """Take up what another table had added, as far as that leaves no hole."""
+        references, segments, symmetric = _axes(series)
+        if not (own := [work for work in works if work.kind == _KINDS[symmetric]]):
+            return
+        distances = np.zeros((len(references), len(segments)), tick_type(series.geometry))
+        given = np.zeros(distances.shape, np.bool_)
+        for work in own:
+            if found := work.at(segments):
+                _, rows, theirs = np.intersect1d(references, work.rows, assume_unique=True, return_indices=True)
+                distances[rows, found[0]], given[rows, found[0]] = found[1][theirs], True
+        if symmetric:
+            earlier = np.tri(len(segments), k=-1, dtype=np.bool_)
+            kept = np.append((given | ~earlier).all(axis=1), False).argmin()
+            distances, known = distances * earlier, np.arange(len(references)) < kept
+            distances += distances.T
+        else:
+            kept = np.append(given.any(axis=0), False).argmin()
+            known = given[:, :kept].sum(axis=1) == kept
+        self.distances, self._symmetric = distances[known, :kept], symmetric
+        self._references, self._segments = references[known], segments[:kept]
+
+    def update(self, series: Series, runner: Runner) -> list[Work]:
+        """Returns the parts that are new."""
+        references, segments, symmetric = _axes(series)
         # Rounding depends on which of two segments is the row, and the two kinds of table differ in that.
         known = np.isin(references, self._references) & (symmetric == self._symmetric)
         # The window only drops its oldest segments and gains newer ones.
@@ -41,7 +67,8 @@ class PairTable:
 
         width = _TASK_COLUMNS * max(1, _TASK_CELLS // (_TASK_ROWS * _TASK_COLUMNS * series.geometry.width**2))
         tasks = []
-        for rows, first in ((np.flatnonzero(~known), 0), (np.flatnonzero(known), len(segments) if symmetric else kept)):
+        new_parts = (np.flatnonzero(~known), 0), (np.flatnonzero(known), len(segments) if symmetric else kept)
+        for rows, first in new_parts:
             for tile in (rows[at : at + _TASK_ROWS] for at in range(0, len(rows), _TASK_ROWS)):
                 stop = tile[-1] if symmetric else len(segments)
                 tasks += [(tile, slice(at, min(at + width, stop))) for at in range(first, stop, width)]
@@ -58,6 +85,17 @@ class PairTable:
             new = np.count_nonzero(known)
             distances[:, new:] += distances[new:].T.copy()
         self.distances, self._references, self._segments, self._symmetric = distances, references, segments, symmetric
+        return [
+            Work(_KINDS[symmetric], references[rows], segments[first], segments[-1], distances[rows, first:])
+            for rows, first in new_parts
+            if len(rows) and first < len(segments)
+        ]
+
+
+def _axes(series: Series) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The stream's segment numbers of the rows and of the columns, and whether they are the same."""
+    first = series.first_segment
+    return choose_references(series) + first, series.complete + first, len(series.segments) <= ALL_REFERENCES_UP_TO
 
 
 def _pairs(

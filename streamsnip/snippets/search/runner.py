@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from streamsnip.basics.arguments import whole_number
-from streamsnip.jit.threads import map_on_threads
+from streamsnip.jit.threads import map_on_threads, usable_cores
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -18,7 +18,7 @@ class Runner:
     """Work is counted in columns of the distance table."""
 
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
-        self._threads = None if threads is None else whole_number("threads", threads, 1)
+        self.threads = usable_cores() if threads is None else whole_number("threads", threads, 1)
         self._progress = progress
         self._done = self._expected = 0
 
@@ -26,13 +26,13 @@ class Runner:
         self._expected += work
 
     def run(self, compute: Callable[[Task], None], tasks: Sequence[Task], work: int) -> None:
-        for _ in map_on_threads(compute, tasks, self._threads):
+        for _ in map_on_threads(compute, tasks, self.threads):
             self._done += work // len(tasks)
             self._report(max(self._expected, self._done + 1))
 
     def map(self, compute: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         """For work that is too brief to report."""
-        return map_on_threads(compute, tasks, self._threads)
+        return map_on_threads(compute, tasks, self.threads)
 
     def finish(self) -> None:
         self._done = max(self._expected, self._done + 1)
