@@ -37,7 +37,11 @@ class Part(StrEnum):
     """The record that a held chunk came in, in case it has to be dead-lettered."""
     EXEMPLAR = "exemplar"
     """The example by which a pattern is recognised, so that it keeps its name."""
+    CACHE = "cache"
+    """Work that could be done again. Nothing about such a record may stop a restore."""
 
+
+_PARTS = {part.value: part for part in Part}
 
 Name = tuple[Part, int]
 """Tells apart the records of one stream, or of one source."""
@@ -56,6 +60,11 @@ def pack(facts: object, blob: bytes = b"") -> bytes:
 def unpack(value: bytes) -> tuple[Any, bytes]:
     facts, _, blob = value[1:].partition(b"\n")
     return from_json(facts), blob
+
+
+def blob_of(value: bytes) -> bytes:
+    """The raw bytes alone, whatever comes before them."""
+    return value[1:].partition(b"\n")[2]
 
 
 def pack_samples(samples: Samples) -> bytes:
@@ -103,7 +112,7 @@ class Changelog:
             parts = from_json(key or b"")
         except ValueError:
             parts = None
-        if isinstance(parts, list) and value and value[0] > VERSION:
+        if isinstance(parts, list) and value and value[0] > VERSION and parts[:1] != [Part.CACHE]:
             raise StreamsnipError(
                 f"the state topic holds state of version {value[0]}, and this streamsnip reads up to version "
                 f"{VERSION}; run the newer streamsnip that wrote it, or use a new state topic and group"
@@ -113,7 +122,7 @@ class Changelog:
                 self.sources[source][SESSIONS] = value
             case [Part.HELD | Part.ORIGINAL as part, str(source), int(number)]:
                 self.sources[source][Part(part), number] = value
-            case [part, str(source), str(channel), int(number)] if part in list(Part):
-                self.streams[source, channel][Part(part), number] = value
+            case [str(part), str(source), str(channel), int(number)] if part in _PARTS:
+                self.streams[source, channel][_PARTS[part], number] = value
             case _:
                 raise StreamsnipError("the state topic holds a record that streamsnip did not write; give it its own")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from streamsnip.snippets.results import Summary
+from streamsnip.snippets.search.saved_work import SavedWork
 from streamsnip.snippets.window import SnippetWindow
 from streamsnip.stream.analysis.sizing import Sizing
 from streamsnip.stream.timeline.window_samples import WindowSamples
@@ -18,6 +19,7 @@ class Schedule:
         self._every = round(sizing.settings.every * SECOND)
         self._sample = span(1, window.rate)
         self._cache: SnippetWindow | None = None
+        self.saved = SavedWork(window.origin)
         self.stop = window.count - window.count % sizing.length
         """The end of the segments that have been summarised."""
         self.due = self._next_due(window.end)
@@ -46,12 +48,12 @@ class Schedule:
         if cache is None or cache.seen < start:
             cache = self._sizing.new_window(start)
         cache.update(window.samples(cache.seen, stop))
-        summary = cache.summary(snippets)
+        summary = cache.summary(snippets, saved=self.saved)
         self._cache = cache
         return summary
 
     def rest(self) -> None:
-        """Free all that the window can bring back."""
+        """Free all that the window and the saved work can bring back."""
         self._cache = None
 
     def _next_due(self, after: int) -> int:

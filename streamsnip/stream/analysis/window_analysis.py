@@ -38,6 +38,11 @@ class Analysis:
         return self._namer.records
 
     @property
+    def cache(self) -> dict[int, bytes]:
+        """Records that spare a new owner most of the search, and never change what is published."""
+        return self._schedule.saved.records if self._schedule else {}
+
+    @property
     def cold(self) -> bool:
         return self._schedule is not None and self._schedule.cold
 
@@ -71,9 +76,10 @@ class Analysis:
             "calm": self._calm,
         }
 
-    def restore(self, facts: Mapping[str, Any], exemplars: Mapping[int, bytes]) -> None:
+    def restore(self, facts: Mapping[str, Any], exemplars: Mapping[int, bytes], cache: Mapping[int, bytes]) -> None:
         """Carry on from a snapshot. Under other settings, only the names go on."""
         self._namer.restore(exemplars)
+        self.cache.update(cache)
         if facts["settings"] != self._fingerprint:
             self._namer.forget_examples()
             return

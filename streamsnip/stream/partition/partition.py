@@ -20,7 +20,7 @@ from streamsnip.stream.partition.presence import StreamPresence
 from streamsnip.stream.partition.source import SourceStreams
 from streamsnip.stream.records import Cause, Inbound, Kind, Outbound, Rejected, dead_letter
 from streamsnip.stream.settings import StreamSettings
-from streamsnip.stream.state import Changelog, Name, stream_record
+from streamsnip.stream.state import Changelog, Name, Part, stream_record
 from streamsnip.stream.timeline.arrivals import OVERHEAD, Arrival
 from streamsnip.stream.times import SECOND
 
@@ -259,6 +259,8 @@ class PartitionStreams:
             presence.restore(presence.stream.restore(stored))
         except Exception as error:
             self._pending.tombstones += [stream_record(name, channel, part, None) for part in stored]
+            if all(part is Part.CACHE for part, _ in stored):
+                return
             detail = f"the window was lost, since its stored state is damaged: {describe_fault(error)}"
             self.emit(presence.stream.publisher.event("fault", None, 0, detail))
             self.emit(Outbound(Kind.CURRENT, stream_key(name, channel), None))

@@ -18,13 +18,13 @@ class StoredStream:
         self,
         window: WindowSamples | None = None,
         held: Iterable[Arrival] = (),
-        exemplars: Mapping[int, bytes] | None = None,
+        blobs: Mapping[Part, dict[int, bytes]] | None = None,
     ) -> None:
         self._window = window
         self._blocks = deque(window.blocks if window else ())
         self._held = {arrival.number for arrival in held}
         self._held_changed = False
-        self._exemplars = dict(exemplars or {})
+        self._blobs = dict(blobs or {})
 
     def rewrite_held(self) -> None:
         self._held_changed = True
@@ -48,8 +48,9 @@ class StoredStream:
             yield (Part.ORIGINAL, number), arrival.packed_original() if arrival else None
         self._held, self._held_changed = set(held), False
 
-    def exemplars(self, exemplars: Mapping[int, bytes]) -> Changes:
-        for number in sorted(exemplars.keys() | self._exemplars.keys()):
-            if (exemplar := exemplars.get(number)) != self._exemplars.get(number):
-                yield (Part.EXEMPLAR, number), None if exemplar is None else pack(None, exemplar)
-        self._exemplars = dict(exemplars)
+    def blobs(self, part: Part, blobs: Mapping[int, bytes]) -> Changes:
+        if blobs != (stored := self._blobs.get(part, {})):
+            for number in sorted(blobs.keys() | stored.keys()):
+                if (blob := blobs.get(number)) != stored.get(number):
+                    yield (part, number), None if blob is None else pack(None, blob)
+            self._blobs[part] = dict(blobs)

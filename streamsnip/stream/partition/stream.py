@@ -14,7 +14,7 @@ from streamsnip.stream.faults import describe_fault
 from streamsnip.stream.partition.stored_stream import StoredStream
 from streamsnip.stream.records import Cause, Outbound, dead_letter
 from streamsnip.stream.settings import ChannelSettings
-from streamsnip.stream.state import Count, Micros, Name, Part, pack, stream_record, unpack
+from streamsnip.stream.state import Count, Micros, Name, Part, blob_of, pack, stream_record, unpack
 from streamsnip.stream.timeline.arrivals import Arrival
 from streamsnip.stream.timeline.outcomes import Closed, Dropped, Grew, Opened, Outcomes, Spanned
 from streamsnip.stream.timeline.placing import Timeline
@@ -111,7 +111,8 @@ class Stream:
             chain(
                 stored.blocks(window),
                 stored.held(self._held),
-                stored.exemplars(self._analysis.exemplars if self._analysis else {}),
+                stored.blobs(Part.EXEMPLAR, self._analysis.exemplars if self._analysis else {}),
+                stored.blobs(Part.CACHE, self._analysis.cache if self._analysis else {}),
             )
         )
         changes[CURSOR] = None if presence is None else self._cursor(presence)
@@ -133,13 +134,16 @@ class Stream:
         for number, frontier in facts.strays:
             timeline.strays.append(held(number))
             timeline.strays[-1].frontier = frontier
-        exemplars = {number: unpack(value)[1] for (part, number), value in records.items() if part is Part.EXEMPLAR}
+        blobs = {
+            wanted: {number: blob_of(value) for (part, number), value in records.items() if part is wanted}
+            for wanted in (Part.EXEMPLAR, Part.CACHE)
+        }
         if facts.history:
             blocks = {number: value for (part, number), value in records.items() if part is Part.BLOCK}
             timeline.window = WindowSamples.restore(facts.history, tail, blocks)
             self._analysis = Analysis(publisher, timeline.window, self._settings.at_rate(timeline.window.rate))
-            self._analysis.restore(facts.analysis or {}, exemplars)
-        self._stored = StoredStream(timeline.window, self._held, exemplars)
+            self._analysis.restore(facts.analysis or {}, blobs[Part.EXEMPLAR], blobs[Part.CACHE])
+        self._stored = StoredStream(timeline.window, self._held, blobs)
         self._weigh()
         return facts.presence
 
@@ -161,8 +165,9 @@ class Stream:
         return self._timeline.ahead + self._timeline.strays
 
     def _weigh(self) -> None:
-        window = self._timeline.window
-        self.resting_bytes = (window.nbytes if window else 0) + sum(arrival.nbytes for arrival in self._held)
+        window, cache = self._timeline.window, self._analysis.cache if self._analysis else {}
+        held = sum(arrival.nbytes for arrival in self._held)
+        self.resting_bytes = (window.nbytes if window else 0) + held + sum(map(len, cache.values()))
 
     def _act_on(self, outcomes: Outcomes, sent: int = 0) -> Iterator[Outbound]:
         for outcome in outcomes:
