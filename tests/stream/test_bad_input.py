@@ -85,7 +85,7 @@ def test_a_fault_in_a_summary_costs_only_that_summary(monkeypatch):
     expected = run(FEED).summaries
     harness = Harness().feed(FEED[:15])
     with monkeypatch.context() as patch:
-        patch.setattr(SnippetWindow, "summary", lambda self, snippets: float("sample 123.456"))
+        patch.setattr(SnippetWindow, "summary", lambda self, snippets, saved: float("sample 123.456"))
         harness.feed(FEED[15:25])
     assert harness.feed(FEED[25:]).summaries == [expected[0], expected[2]]
     (event,) = harness.events()

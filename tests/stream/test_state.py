@@ -100,7 +100,7 @@ def test_an_exemplar_is_written_when_it_changes_and_deleted_when_it_goes(monkeyp
         cold = False
 
         def __init__(self, *arguments):
-            self.exemplars = {}
+            self.exemplars, self.cache = {}, {}
             analyses.append(self)
 
         def advance(self, filler, sent):
@@ -109,7 +109,7 @@ def test_an_exemplar_is_written_when_it_changes_and_deleted_when_it_goes(monkeyp
         def snapshot(self):
             return {}
 
-        def restore(self, facts, exemplars):
+        def restore(self, facts, exemplars, cache):
             self.exemplars.update(exemplars)
 
     def written(exemplars, **fields):
