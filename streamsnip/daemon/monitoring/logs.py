@@ -41,6 +41,7 @@ def configure_logs(settings: LogSettings, stream: TextIO | None = None) -> None:
     handler = logging.StreamHandler(stream)
     as_text = settings.format == "text" or (settings.format == "auto" and stream.isatty())
     handler.setFormatter(_TextLines() if as_text else _JsonLines())
+    handler.addFilter(_is_news)
     handler.addFilter(_Throttle())
     level = logging.getLevelNamesMapping()[settings.level.upper()]
     logging.basicConfig(level=max(level, logging.WARNING), handlers=[handler], force=True)
@@ -54,6 +55,13 @@ def configure_logs(settings: LogSettings, stream: TextIO | None = None) -> None:
 def _log_uncaught(kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
     if not issubclass(kind, SystemExit):
         logging.getLogger(__name__).critical("uncaught exception", exc_info=error)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """kafka-python calls it an error to wait for an open transaction, and warns whenever it has waited for a core."""
+    if record.name == "kafka.net.selector":
+        return "blocking the event loop" not in str(record.msg)
+    return not any(type(arg).__name__ == "UnstableOffsetCommitError" for arg in record.args or ())
 
 
 class _Throttle(logging.Filter):
