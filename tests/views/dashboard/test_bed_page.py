@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from streamsnip.errors import StreamsnipError
 from streamsnip.views.dashboard.server import serve_dashboard
+from testbed.broker.helpers import eventually
 from testbed.summaries import HOSTILE, messages_of, summaries_of, waves
 from tests.example_messages import event, summary
 from tests.views.dashboard.beds import FALLEN, at, change, told
@@ -20,10 +21,30 @@ SPILLS = """[...document.querySelectorAll("body, #ward, #bed, .tile, .card, dial
 SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll("body *")]
   .filter((each) => each.checkVisibility() && [...each.childNodes].some((node) => node.data?.trim()))
   .map((each) => parseFloat(getComputedStyle(each).fontSize)))"""
+COUNT_REQUESTS = """window.unanswered = 0;
+for (const [owner, name] of [[window, "fetch"], [Response.prototype, "json"]]) {
+  const real = owner[name];
+  owner[name] = function (...given) {
+    window.unanswered += 1;
+    return real.apply(this, given).finally(() => (window.unanswered -= 1));
+  };
+}"""
+
+
+@pytest.fixture
+def page(page):
+    page.add_init_script(COUNT_REQUESTS)
+    return page
+
+
+def settled(page):
+    """The view is drawn again as its detail and its past arrive, and a click that straddles a redrawing is lost."""
+    eventually(lambda: page.evaluate("!document.getElementById('bed').hidden && window.unanswered === 0"))
+    return page
 
 
 def click_band(page, channel, part):
-    plot = page.locator(f"[data-channel={channel}] .band .plot")
+    plot = settled(page).locator(f"[data-channel={channel}] .band .plot")
     plot.click(position={"x": part * plot.bounding_box()["width"], "y": 8})
 
 
@@ -56,7 +77,7 @@ def test_a_stretch_and_a_change_open_large_with_before_after_and_axes(page, ward
     ward.add(told(runs=(("A", 0, 30), ("B", 30, 45), ("A", 50, 60))))
     ward.add(change(minute=30))
     page.goto(address + BED)
-    page.click(".lane .mark")
+    settled(page).click(".lane .mark")
     close_up = page.locator("#close-up")
     expect(close_up.locator("h2")).to_have_text("ABP: Change in level and range")
     expect(close_up.locator("figcaption")).to_have_text(["mmHgBeforeA", "mmHgAfterB"])
@@ -72,6 +93,33 @@ def test_a_stretch_and_a_change_open_large_with_before_after_and_axes(page, ward
     page.keyboard.press("ArrowRight")
     expect(close_up.locator("h2")).to_have_text("ABP: Gap")
     expect(close_up.locator(".note").last).to_contain_text("the same pattern, as recorded at")
+
+
+def test_closing_a_close_up_gives_the_keyboard_back_unless_the_reader_has_moved_on(page, ward, address):
+    ward.add(told(runs=FALLEN))
+    page.goto(address + BED)
+    opener = page.locator("[data-key='pattern ABP A']")
+    settled(page)
+    opener.press("Enter")
+    expect(page.locator("#close-up")).to_be_visible()
+    ward.add(told(runs=(("A", 0, 30), ("B", 30, 60))))
+    expect(opener).to_contain_text("50%")
+    page.keyboard.press("Escape")
+    expect(opener).to_be_focused()
+
+    settled(page)
+    opener.press("Enter")
+    expect(page.locator("#close-up")).to_be_visible()
+    # In one go, so that the move surely comes before the dialog's close event.
+    focused = page.evaluate(
+        """new Promise((resolve) => {
+          const dialog = document.getElementById("close-up");
+          dialog.addEventListener("close", () => resolve(document.activeElement.dataset.key));
+          dialog.close();
+          document.querySelector("[data-key='pattern ABP B']").focus();
+        })"""
+    )
+    assert focused == "pattern ABP B"
 
 
 def test_a_stretch_shows_its_own_samples_where_a_change_kept_some(page, ward, address):
@@ -124,7 +172,7 @@ def test_nothing_of_one_patient_stays_under_the_next(page, ward, address, clock)
     ward.add(told(runs=FALLEN, session="a"))
     ward.add(change(session="a"))
     page.goto(address + BED + "&hours=24")
-    page.click(".lane .mark")
+    settled(page).click(".lane .mark")
     clock.now += 1
     ward.add(event(minute=60, kind="window_closed", reason="new_session", session="a"))
     expect(page.locator("#bed-badge")).to_have_text("New patient")
@@ -183,6 +231,7 @@ def test_on_a_phone_nothing_spills_and_a_summary_moves_neither_scroll_nor_focus(
         assert page.evaluate(SPILLS) == []
         assert page.evaluate(SMALLEST_TEXT) >= 10
         page.click(step)
+        settled(page)
 
     pattern = page.locator("[data-key='pattern ABP B']")
     pattern.focus()
@@ -235,6 +284,6 @@ def test_names_from_the_feed_stay_text(page, ward, address):
     page.click(".tile")
     assert page.text_content("#events li p").endswith(name)
     assert page.text_content("#bed-name") == page.text_content("#now .channel") == name
-    page.click(".lane .gutter button")
+    settled(page).click(".lane .gutter button")
     expect(page.locator("#close-up figure")).to_have_count(2)
     expect(page.locator("main img, dialog img")).to_have_count(0)
