@@ -1,14 +1,20 @@
 # Every target sets up .venv first, so each works on a fresh checkout.
 PYTHON ?= python3
 BIN := .venv/bin
+# More than two cores' worth, since many tests wait for a timeout. With 0 the tests run one by one.
+WORKERS ?= 5
 
 .PHONY: demo test lint kafka bench
 
 demo: .venv/.runtime
 	$(BIN)/streamsnip demo
 
+# Tests start hundreds of processes, each of which would compile the source anew and spin up idle BLAS threads.
+test: export PYTHONDONTWRITEBYTECODE :=
+test: export OPENBLAS_NUM_THREADS := 1
 test: .venv/.dev
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/python -m testbed.warm_up
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder $(TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

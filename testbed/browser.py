@@ -30,9 +30,13 @@ def browser_path(name):
     return next(filter(None, map(shutil.which, PROGRAMS[name])), None)
 
 
-def launch(playwright, name):
-    """The installed browser. Playwright's `moz-firefox` channel drives a stock Firefox, by WebDriver BiDi."""
+def launch(playwright, name, lean=False):
+    """The installed browser. Playwright's `moz-firefox` channel drives a stock Firefox, by WebDriver BiDi.
+
+    A `lean` Chromium is its headless shell, if installed, which draws pages alike but builds no window around them.
+    """
     path = browser_path(name)
     if name == "chromium":
-        return playwright.chromium.launch(executable_path=path, args=QUIET_FLAGS)
+        shell = lean and shutil.which("chromium-headless-shell")
+        return playwright.chromium.launch(executable_path=shell or path, args=QUIET_FLAGS)
     return playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=QUIET_PREFERENCES)

@@ -1,12 +1,14 @@
 """Kafka from its own jars: one KRaft node on loopback, which can be killed, frozen and restarted."""
 
 import base64
+import random
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
 import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -14,11 +16,21 @@ from testbed.broker.base import SINGLE_NODE, Broker
 from testbed.broker.jars import KAFKA_VERSION, java_command
 
 START_SECONDS = 180
+_PORTS = range(20_000, 32_768)
+"""Below those that the system hands out by itself, so that nothing takes a server's port while it is down."""
+_claims = []
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """A TCP port that no other caller gets while this process lives. The claim is the UDP port of the same number."""
+    for port in random.SystemRandom().sample(_PORTS, 100):
+        with suppress(OSError), ExitStack() as stack:
+            claim = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+            claim.bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+            _claims.append(stack.pop_all())
+            return port
+    raise RuntimeError(f"found no free port from {_PORTS.start} to {_PORTS.stop}")
 
 
 def new_cluster_id():
@@ -52,7 +64,8 @@ class LocalBroker(Broker):
         shutil.rmtree(self.folder)
 
     def start(self):
-        """Returns once clients can use the broker."""
+        """Returns once clients can use the broker. `away_until` is then the last time when they surely could not."""
+        self.away_until = time.time()
         with (self.folder / "server.log").open("ab") as log:
             command = [*self._java, "kafka.Kafka", "server.properties"]
             self.process = subprocess.Popen(command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
@@ -112,9 +125,13 @@ class LocalBroker(Broker):
         from kafka import KafkaAdminClient
         from kafka.errors import KafkaError
 
+        asked = time.time()
         try:
             socket.create_connection(("127.0.0.1", self.ports["PLAINTEXT"]), timeout=5).close()
             KafkaAdminClient(bootstrap_servers=self.bootstrap, bootstrap_timeout_ms=10_000).close()
+        except ConnectionRefusedError:
+            self.away_until = asked
+            return False
         except (OSError, KafkaError):
             return False
         return True

@@ -30,7 +30,7 @@ def _running(broker):
 
 @pytest.fixture(scope="session")
 def broker():
-    """The broker that all tests share. Do not stop it."""
+    """The broker that all tests of a process share. Do not stop it."""
     yield from _running(any_broker())
 
 
@@ -40,7 +40,7 @@ def kafka_settings(broker):
     return broker.settings()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _spare_broker():
     yield from _running(LocalBroker())
 
@@ -72,7 +72,7 @@ def oldest_broker():
     yield from _running(LocalBroker(version=OLDEST_VERSION))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def secure_broker():
     yield from _running(SecureBroker())
 

@@ -17,7 +17,7 @@ def browser(request):
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright, launch(playwright, name) as browser:
+    with sync_playwright() as playwright, launch(playwright, name, lean=True) as browser:
         yield browser
 
 
