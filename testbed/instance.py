@@ -14,8 +14,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from testbed.broker.helpers import eventually
 
-QUICK = {"session_timeout": "4s", "transaction_timeout": "4s", "commit_every": "100ms"}
-"""Short timeouts, so that faults are noticed soon."""
+QUICK = {"session_timeout": "4s", "transaction_timeout": "4s", "commit_every": "100ms", "start": "beginning"}
+"""Short timeouts, so that faults are noticed soon. A slow start must not leave a test's input a whole window behind."""
+STEADY = QUICK | {"session_timeout": "1m", "transaction_timeout": "1m"}
+"""For a test that counts rebalances or aborts, of which a busy machine must cause none."""
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 

@@ -1,6 +1,7 @@
 """The real daemon as an operator and a consuming service see it: over TLS and SCRAM, with the documented ACLs."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -81,8 +82,9 @@ def test_the_metrics_tell_what_happened(site):
         "streamsnip_recovering_partitions": 0,
         "streamsnip_ready": 1,
     }
-    eventually(lambda: metrics(site.port)["streamsnip_input_records_total"] >= len(site.sent))
-    found = eventually(lambda: (now := metrics(site.port)).keys() >= expected.keys() and now)
+    with suppress(AssertionError):  # The comparison below says more.
+        eventually(lambda: metrics(site.port).items() >= expected.items())
+    found = metrics(site.port)
     assert {name: found[name] for name in expected} == expected
     assert 0 < found["streamsnip_window_bytes"] < found["streamsnip_window_bytes_limit"]
     assert found["streamsnip_compute_seconds_sum"] > 0

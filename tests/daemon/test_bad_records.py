@@ -10,6 +10,7 @@ from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.connection import connect
 from streamsnip_connectors.kafka.writer import Writer
 from testbed.broker.batches import raw_batch, send_raw
+from testbed.instance import STEADY
 from testbed.programs import program
 from testbed.ward import SMALL, Difference, Ward, chunk, chunks, count, difference
 
@@ -60,7 +61,7 @@ def test_every_compression_is_read_and_giants_are_cut_to_fit(ward, launch):
 
 
 def test_a_batch_that_unpacks_to_a_gigabyte_is_read_a_little_at_a_time(ward, launch):
-    daemon = launch(ward.kafka)
+    daemon = launch(ward.kafka, daemon=STEADY)
     ward.feed(range(10), daemon, beds=1)
     process = psutil.Process(daemon.process.pid)
     before, sizes = process.memory_info().rss, []

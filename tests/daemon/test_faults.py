@@ -6,7 +6,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetad
 
 from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.connection import connect
-from testbed.instance import QUICK
+from testbed.instance import QUICK, STEADY
 from testbed.ward import SMALL, Difference, Ward, chunks, count, difference
 
 
@@ -35,10 +35,10 @@ def test_kill_in_the_middle_of_a_backlog(ward, launch):
 
 
 def test_a_second_instance_takes_half_and_the_first_keeps_its_windows(ward, launch):
-    first = launch(ward.kafka)
+    first = launch(ward.kafka, daemon=STEADY)
     ward.feed(range(50), first)
 
-    second = launch(ward.kafka).wait_until_ready(partitions=1)
+    second = launch(ward.kafka, daemon=STEADY).wait_until_ready(partitions=1)
     first.wait_until_ready(partitions=1)
     ward.feed(range(50, 70), second)
 
@@ -82,7 +82,7 @@ def test_a_stalled_instance_that_gets_its_own_partitions_back_restores_them(ward
 
 def test_a_rebalance_during_recovery(ward, launch):
     """An open transaction on the group's offsets holds recovery up for as long as the test likes."""
-    first = launch(ward.kafka)
+    first = launch(ward.kafka, daemon=STEADY)
     ward.feed(range(50), first)
     assert first.stop() == 0
     holder = connect(KafkaProducer, ward.kafka, transactional_id=ward.kafka.group, transaction_timeout_ms=300_000)
@@ -95,7 +95,7 @@ def test_a_rebalance_during_recovery(ward, launch):
     assert first.get("/readyz") == (503, "recovering\n")
     assert first.get("/healthz")[0] == 200
 
-    second = launch(ward.kafka)
+    second = launch(ward.kafka, daemon=STEADY)
     for daemon in (first, second):
         daemon.wait_for(lambda daemon=daemon: daemon.metric("streamsnip_recovering_partitions") == 1)
     holder.abort_transaction()
@@ -119,13 +119,12 @@ def test_a_broker_crash_costs_nothing_and_silences_no_bed(private_broker, launch
         daemon.wait_for(lambda: daemon.get("/readyz") == (503, "waiting for Kafka\n") and time.time() > sent + 10)
         assert daemon.get("/healthz")[0] == 200
         private_broker.start()
-        back = time.time()
 
         def silences():
             return [record for record in ward.records if b'"kind":"silent"' in record.value]
 
         daemon.wait_for(lambda: ward.read() and len(silences()) == 4)
-        assert min(record.timestamp for record in silences()) / 1000 > back + 8
+        assert min(record.timestamp for record in silences()) / 1000 > private_broker.away_until + 8
         for record in silences():
             ward.published[Kind.EVENT, record.key].remove(record.value)
         ward.await_exactly(ward.expected(streams), daemon)

@@ -117,7 +117,7 @@ def test_a_state_topic_that_is_deleted_under_a_running_daemon_comes_back(ward, l
 def test_a_closed_windows_samples_leave_the_brokers_disk_though_nothing_more_comes(private_broker, launch):
     with Ward(private_broker.settings(partitions=1, retention={"deleted": "6s"})) as ward:
         streams = SMALL | {"window": "8s", "silent_after": "1s", "expire_after": "1s"}
-        daemon, topics = launch(ward.kafka, streams, daemon=QUICK | {"start": "beginning"}), ward.kafka.topics
+        daemon, topics = launch(ward.kafka, streams), ward.kafka.topics
         ward.send(chunks(1, range(10), session="stay-4711"))
 
         def holders():

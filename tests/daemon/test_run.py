@@ -8,12 +8,15 @@ from kafka import KafkaAdminClient, KafkaProducer
 from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.connection import connect
 from testbed.broker.helpers import closed_address
+from testbed.instance import QUICK, STEADY
 from testbed.ward import SMALL, chunk, chunks, count
+
+DEFAULT_START = {name: value for name, value in QUICK.items() if name != "start"}
 
 
 def test_streams_of_several_rates_and_bad_messages_come_out_as_without_a_broker(ward, launch):
     streams = SMALL | {"channels": {"ecg": {"k": 2, "every": "5s"}}}
-    daemon = launch(ward.kafka, streams).wait_until_ready(partitions=2)
+    daemon = launch(ward.kafka, streams, daemon=STEADY).wait_until_ready(partitions=2)
     for second in range(60):
         ward.send(chunks(3, [second]), flush=False)
         ward.send([(1, chunk(1, second, rate=250, channel="ECG"))], flush=False)
@@ -36,7 +39,7 @@ def test_streams_of_several_rates_and_bad_messages_come_out_as_without_a_broker(
 
 def test_sigterm_leaves_the_group_and_a_restart_carries_on(ward, launch):
     ward.send(chunks(4, range(150)))
-    daemon = launch(ward.kafka, daemon={"session_timeout": "5m"})
+    daemon = launch(ward.kafka, daemon={"session_timeout": "5m", "start": "beginning"})
     daemon.wait_for(lambda: count(ward.read()))
 
     assert daemon.stop() == 0
@@ -54,11 +57,11 @@ def test_a_new_group_starts_one_window_back(ward, launch):
     ward.send(old, timestamp=round((time.time() - 11 * 60) * 1000))
     ward.send(recent, timestamp=round((time.time() - 5 * 60) * 1000))
 
-    ward.await_exactly(ward.expected(streams, recent), launch(ward.kafka, streams))
+    ward.await_exactly(ward.expected(streams, recent), launch(ward.kafka, streams, daemon=DEFAULT_START))
 
 
 def test_a_group_that_has_started_skips_nothing_however_old(ward, launch):
-    daemon = launch(ward.kafka).wait_until_ready(partitions=2)
+    daemon = launch(ward.kafka, daemon=DEFAULT_START).wait_until_ready(partitions=2)
     assert daemon.stop() == 0
     ward.send(chunks(2, range(20)), timestamp=round((time.time() - 3600) * 1000))
 

@@ -10,6 +10,7 @@ from streamsnip.stream.records import Kind
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import send
+from testbed.instance import STEADY
 from testbed.programs import program
 from testbed.ward import SMALL, chunks
 
@@ -17,7 +18,7 @@ STREAMS = SMALL | {"silent_after": "1h"}
 
 
 def test_a_bed_split_across_instances_is_reported_and_withheld_until_it_is_whole(ward, launch):
-    daemons = [launch(ward.kafka, STREAMS), launch(ward.kafka, STREAMS)]
+    daemons = [launch(ward.kafka, STREAMS, daemon=STEADY) for _ in range(2)]
     for daemon in daemons:
         daemon.wait_until_ready(partitions=1)
     ward.feed(range(10), daemons[0], STREAMS, beds=1)

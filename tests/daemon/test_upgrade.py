@@ -3,14 +3,17 @@
 import io
 import json
 import subprocess
+import sys
 import tarfile
+import time
 from pathlib import Path
 
 import pytest
 
 from streamsnip.stream.records import Kind
 from testbed.broker.plugin import unavailable
-from testbed.programs import program
+from testbed.instance import STEADY
+from testbed.programs import output_of, program
 from testbed.ward import SMALL, Ward, chunks
 
 RELEASE = "5ef9751"
@@ -29,6 +32,9 @@ def released(request):
             unavailable(f"this clone lacks commit {RELEASE}; run git fetch --unshallow")
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
             source.extractall(folder, filter="data")
+        # Or both of its daemons would compile them.
+        search = "import numpy, streamsnip; streamsnip.find_snippets(numpy.sin(numpy.arange(1000.0)), 25)"
+        output_of(sys.executable, "-c", search, cwd=folder)
         (folder / "complete").touch()
     return folder
 
@@ -55,16 +61,17 @@ def test_a_rolling_upgrade_loses_and_doubles_no_summary(broker, launch, released
 
         def replace(old):
             """As Kubernetes does it, with input arriving: the new one starts, and then an old one stops."""
-            new = launch(ward.kafka)
+            new = launch(ward.kafka, daemon=STEADY)
             while not new.logged("recovered"):
                 play(new, 3)
+                time.sleep(0.2)  # Each round costs more than the last, and leaves the new one less time to start.
             play(new)
             ward.send(chunks(BEDS, [len(ward.sent) // BEDS]))
             assert old.stop() == 0, old.output()
             play(new)
             return new
 
-        olds = [launch(ward.kafka, code=released) for _ in range(2)]
+        olds = [launch(ward.kafka, code=released, daemon=STEADY) for _ in range(2)]
         for old in olds:
             old.wait_until_ready(partitions=2)
         play(olds[0], 50)
@@ -79,7 +86,7 @@ def test_a_rolling_upgrade_loses_and_doubles_no_summary(broker, launch, released
         assert len(ward.current()) == BEDS
 
         # An old daemon that is given what a new one has stored stops, and leaves it as it is.
-        old = launch(ward.kafka, code=released)
+        old = launch(ward.kafka, code=released, daemon=STEADY)
         assert old.process.wait(120) == 1
         assert "state of version 2" in old.output()
         play(news[0].start())

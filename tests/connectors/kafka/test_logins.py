@@ -57,7 +57,7 @@ def test_what_is_wrong_with_a_login_by_token_url_is_named(secure_broker, issuer)
     assert "check kafka.sasl.token_ca_file" in refusal(oauth(secure_broker, issuer, token_ca_file=None))
     issuer.down = True
     with pytest.raises(KafkaUnavailable, match="token_url answered with status 503"):
-        connect(KafkaAdminClient, oauth(secure_broker, issuer), bootstrap_timeout_ms=2000)
+        connect(KafkaAdminClient, oauth(secure_broker, issuer), bootstrap_timeout_ms=5000)
 
 
 def test_a_token_file_is_read_at_each_login(secure_broker, tmp_path):

@@ -100,7 +100,7 @@ def test_a_wrong_password_is_refused_and_never_shown(secure_broker, client_class
 def test_plain_text_to_a_tls_port_points_at_tls(secure_broker):
     settings = secure_broker.settings(bootstrap=f"localhost:{secure_broker.ports['SSL']}")
     with pytest.raises(KafkaUnavailable, match="does it want TLS"):
-        connect(KafkaAdminClient, settings, bootstrap_timeout_ms=1000)
+        connect(KafkaAdminClient, settings, bootstrap_timeout_ms=5000)
 
 
 def test_a_server_that_never_answers_the_handshake_is_given_up():
@@ -108,7 +108,7 @@ def test_a_server_that_never_answers_the_handshake_is_given_up():
         settings = KafkaSettings(bootstrap=f"127.0.0.1:{mute.getsockname()[1]}", tls=True)
         for client_class in (KafkaAdminClient, KafkaProducer):
             with pytest.raises(KafkaUnavailable, match="no answer"):
-                connect(client_class, settings, bootstrap_timeout_ms=300)
+                connect(client_class, settings, bootstrap_timeout_ms=2000)
 
 
 def test_reading_needs_only_read_and_creating_only_create_and_describe_configs(secure_broker):

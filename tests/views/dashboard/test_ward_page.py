@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from streamsnip.views.dashboard.server import serve_dashboard
+from testbed.broker import free_port
 from tests.example_messages import event, patterned, summary
 from tests.views.dashboard.beds import FALLEN, RememberingWard, at, change, told
 
@@ -156,7 +157,7 @@ def test_a_tile_goes_stale_by_the_servers_clock_and_revives_saying_how_far_behin
 
 def test_it_says_when_it_is_cut_off_goes_stale_alone_and_reconnects(page, ward, clock):
     ward.add(told("before"))
-    with serve_dashboard(ward, port=0) as address:
+    with serve_dashboard(ward, port=free_port()) as address:
         page.goto(address)
         expect(page.locator(".tile")).to_have_attribute("data-state", "unchanged")
     expect(page.locator("#problem")).to_contain_text("Disconnected")
