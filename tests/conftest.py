@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
@@ -19,7 +21,7 @@ providers.is_local_module_file = lambda path: False
 
 LONGEST = (
     "tests/daemon/test_faults.py",
-    "tests/daemon/jobs/test_jobs.py",
+    "tests/daemon/jobs/test_interruptions.py",
     "tests/daemon/test_clusters.py",
     "tests/daemon/test_operators.py",
     "tests/daemon/test_icu_record.py",
@@ -39,3 +41,8 @@ def pytest_collection_modifyitems(config, items):
         return LONGEST.index(file) if file in LONGEST else len(LONGEST) + (item.path not in waiting)
 
     items.sort(key=turn)
+
+
+def pytest_collection_finish():
+    """Spares every full collection of garbage a walk through all the libraries that the tests have imported."""
+    gc.freeze()

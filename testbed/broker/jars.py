@@ -40,6 +40,8 @@ def java_command(version=KAFKA_VERSION):
     if not major or int(major[1]) < 17:
         raise BrokerUnavailable(f"Kafka needs Java 17: {INSTALL}")
     modest = ["-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djava.net.preferIPv4Stack=true"]
+    # Not verifying Kafka's classes saves a fifth of a start.
+    modest += ["-XX:-UsePerfData", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"]
     return (java, *modest, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", str(_jars(version) / "*"))
 
 

@@ -19,6 +19,11 @@ from testbed.ward import SMALL, Ward, chunks
 RELEASE = "5ef9751"
 ROOT = Path(__file__).parents[2]
 BEDS = 4
+SEARCHES = """
+import numpy, streamsnip
+for search in ("exhaustive", "screened"):
+    streamsnip.find_snippets(numpy.random.default_rng(0).normal(size=5000), 25, search=search)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +38,7 @@ def released(request):
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
             source.extractall(folder, filter="data")
         # Or both of its daemons would compile them.
-        search = "import numpy, streamsnip; streamsnip.find_snippets(numpy.sin(numpy.arange(1000.0)), 25)"
-        output_of(sys.executable, "-c", search, cwd=folder)
+        output_of(sys.executable, "-c", SEARCHES, cwd=folder)
         (folder / "complete").touch()
     return folder
 
