@@ -25,6 +25,7 @@ LONGEST = (
     "tests/daemon/test_clusters.py",
     "tests/daemon/test_operators.py",
     "tests/daemon/test_icu_record.py",
+    "tests/daemon/test_upgrade.py",
     "tests/snippets/test_kernels.py",
 )
 
