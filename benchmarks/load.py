@@ -64,10 +64,11 @@ def measure(beds: int, window: int, seconds: int) -> Iterator[Figure]:
 
     name = f"{beds} full windows of {format_duration(window)} through Kafka for {seconds} s"
     yield run.delay(name)
-    for what, series in (("input waiting", run.lags), ("summary delay", run.delays)):
-        first, *_, last = (np.mean(part) for part in np.array_split(series, min(5, len(series))))
+    # A round has one summary of each bed, so that a slow record counts alike at both ends.
+    for what, series, count in (("input waiting", run.lags, EVERY // SAMPLE_SECONDS), ("delay", run.delays, beds)):
+        first, last = np.mean(series[:count]), np.mean(series[-count:])
         measured = f"{first:.2f} s, then {last:.2f} s"
-        yield Figure(f"{name}: mean {what}, first and last fifth", measured, "grows < 1 s", last - first < 1)
+        yield Figure(f"{name}: mean {what}, first and last {EVERY} s", measured, "grows < 1 s", last - first < 1)
     yield Figure(f"{name}: the daemon's process", f"{run.cores:.2f} cores, {run.memory / 1e6:,.0f} MB")
     yield Figure(f"{name}: the sender and the consumer", f"{run.harness_cores:.2f} cores")
     each = (run.memory - ward.empty_bytes) / beds / 1e6
@@ -80,11 +81,11 @@ def main() -> None:
     parser.add_argument("--streams", type=int, default=500)
     parser.add_argument("--seconds", type=int, default=180)
     parser.add_argument("--hours", type=int, default=1, help="in each window")
-    parser.add_argument("--quick", action="store_true", help="4 streams with two-minute windows, for 35 s")
+    parser.add_argument("--quick", action="store_true", help="4 streams with two-minute windows, for 61 s")
     options = parser.parse_args()
-    if not EVERY < options.seconds <= LONGEST_RUN - 3 * EVERY:
-        parser.error(f"--seconds must be above {EVERY} and at most {LONGEST_RUN - 3 * EVERY}")
-    report(measure(4, 120, 35) if options.quick else measure(options.streams, 3600 * options.hours, options.seconds))
+    if not 2 * EVERY < options.seconds <= LONGEST_RUN - 3 * EVERY:
+        parser.error(f"--seconds must be above {2 * EVERY} and at most {LONGEST_RUN - 3 * EVERY}")
+    report(measure(4, 120, 61) if options.quick else measure(options.streams, 3600 * options.hours, options.seconds))
 
 
 if __name__ == "__main__":
