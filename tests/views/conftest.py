@@ -6,6 +6,7 @@ from testbed.broker.plugin import unavailable
 from testbed.browser import PROGRAMS, browser_path, launch
 
 PATIENCE_MS = 90_000
+WALL = {"width": 1920, "height": 1080}
 
 
 # Not for the session: Playwright keeps an event loop running, which would trip other folders' tests.
@@ -21,11 +22,11 @@ def browser(request):
         yield browser
 
 
-@pytest.fixture
-def page(browser):
-    """A wall-sized page. The test fails if a script throws, a dialog opens, or anything is asked of another host."""
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for a file's tests, since opening a window costs Firefox more than most of them do."""
     faults = []
-    with browser.new_context(viewport={"width": 1920, "height": 1080}, timezone_id="UTC") as context:
+    with browser.new_context(viewport=WALL, timezone_id="UTC") as context:
         context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
@@ -33,5 +34,20 @@ def page(browser):
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         own = ("http://127.0.0.1:", "file:", "data:")
         page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        yield page
-    assert faults == []
+        yield page, faults
+
+
+@pytest.fixture
+def page(tab, browser):
+    """A wall-sized page. The test fails if a script throws, a dialog opens, or anything is asked of another host."""
+    page, faults = tab
+    faults.clear()
+    yield page
+    found = list(faults)
+    page.goto("about:blank")
+    page.set_viewport_size(WALL)
+    page.mouse.move(0, 0)
+    page.context.clear_cookies()
+    if browser.browser_type.name == "chromium":
+        page.emulate_media(media="null")
+    assert found == []

@@ -31,10 +31,10 @@ for (const [owner, name] of [[window, "fetch"], [Response.prototype, "json"]]) {
 }"""
 
 
-@pytest.fixture
-def page(page):
+@pytest.fixture(scope="module", autouse=True)
+def _counted(tab):
+    page, _ = tab
     page.add_init_script(COUNT_REQUESTS)
-    return page
 
 
 def settled(page):
