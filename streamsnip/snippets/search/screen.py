@@ -19,8 +19,9 @@ from streamsnip.snippets.search.saved_work import SavedWork
 from streamsnip.snippets.search.sketches import Sketches, sketch_stride
 from streamsnip.snippets.settings import Geometry, SearchSettings
 
-# For an hour at 125 Hz or more. A shorter series multiplies each by its `shortness`.
-_SHORTEST_LIST, _LONGEST_LIST, _LONGEST_IF_SAMPLED = 3, 48, 16
+_SHORTEST_IF_LONG = 3  # with over half an hour at 125 Hz, the table's errors are small and each sketch is dear
+# A shorter series multiplies each of these by its `shortness`.
+_SHORTEST_LIST, _LONGEST_LIST, _LONGEST_IF_SAMPLED = 12, 48, 16
 _SKETCHES_KEPT = 20  # for each snippet
 _DOUBT = 0.0005  # sketches cannot tell areas apart that differ by this share
 
@@ -47,8 +48,9 @@ class Screen:
         settings, positions, first = self._settings, len(series.positions), series.first_segment
         self._shortness = times = shortness(positions, series.geometry)
         sampled = len(series.segments) > ALL_REFERENCES_UP_TO  # its errors would always ask for the longest
+        self._shortest = times * _SHORTEST_LIST if times > 1 else _SHORTEST_IF_LONG
         self._longest = times * (_LONGEST_IF_SAMPLED if sampled else _LONGEST_LIST)
-        expected = min(len(series.candidates), 2 * settings.most_snippets * times * _SHORTEST_LIST)
+        expected = min(len(series.candidates), 2 * settings.most_snippets * self._shortest)
         runner.expect(expected * positions * PROFILE_COST)
 
         resumed = saved.resume(series) if saved and self._used is None else []
@@ -78,13 +80,12 @@ class Screen:
         """Those of `contenders` that may be the best addition to `chosen`."""
         ranked, estimates, chance = self._by_the_table(chosen, contenders)
         floor, times = lower_envelope(map(self._sketches.of, chosen)), self._shortness
-        areas = areas_under(self._sketches.scan(ranked[: times * _SHORTEST_LIST]), floor, self._weights)
+        areas = areas_under(self._sketches.scan(ranked[: self._shortest]), floor, self._weights)
         while (count := len(areas)) < len(ranked):
             # Go on for as long as the table's errors leave the next in line a chance.
             errors = np.array([areas[candidate] for candidate in ranked[:count]]) - estimates[:count]
-            if estimates[count] + errors.mean() - _ERRORS_ALLOWED * max(chance, errors.std(ddof=1)) >= min(
-                areas.values()
-            ):
+            at_best = estimates[count] + errors.mean() - _ERRORS_ALLOWED * max(chance, errors.std(ddof=1))
+            if at_best >= min(areas.values()):
                 break
             areas |= areas_under(self._sketches.scan(ranked[count : count + times]), floor, self._weights)
         self._asked.update(areas)
@@ -94,11 +95,8 @@ class Screen:
 
     def _by_the_table(self, chosen: list[int], contenders: list[int]) -> tuple[list[int], np.ndarray, float]:
         """The best contenders, their areas on the scale of the sketches, and those areas' standard error."""
-        distances, floor, weights = (
-            self._table.distances,
-            np.full(len(self._table.distances), np.inf),
-            self._row_weights,
-        )
+        distances, weights = self._table.distances, self._row_weights
+        floor = np.full(len(distances), np.inf)
         for column in np.searchsorted(self._columns, chosen):
             floor = np.minimum(floor, distances[:, column])
         columns, scale = np.searchsorted(self._columns, contenders), len(self._sketches.positions) / len(distances)
