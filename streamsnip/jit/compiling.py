@@ -52,7 +52,9 @@ def step(function: Function) -> Function:
 
 def step_by_constants(function: Function) -> Function:
     """A step that has to know its constant arguments while it is compiled."""
-    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=_StepCompiler, **_OPTIONS)(function))
+    return cast(
+        Function, njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=_StepCompiler, **_OPTIONS)(function)
+    )
 
 
 class _StepLibrary(codegen.JITCodeLibrary):

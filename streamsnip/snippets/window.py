@@ -140,10 +140,10 @@ def _largest_buffer(size: int, length: int) -> int:
 
 
 def _profile_budget(segments: int, settings: SearchSettings) -> int:
-    """Room for the profiles that are worth keeping, which pack to about half. Sketches may take half as much again."""
+    """Room for the profiles that are worth keeping, once packed. Sketches may take half as much again."""
     geometry, positions = settings.geometry, segments * settings.geometry.length
     itemsize = np.dtype(distance_type(geometry)).itemsize
-    finalists = itemsize * positions * min(segments, finalists_kept(positions, settings) // 2)
+    finalists = itemsize * positions * min(segments, finalists_kept(positions, settings) * 5 // 8)
     # While it lasts, the exhaustive search wants every profile, unless it has bounds.
     exhaustive = segments if settings.search == "exhaustive" else min(segments, EXHAUSTIVE_UP_TO)
     all_profiles = itemsize * exhaustive**2 * geometry.length // (_FEWER_WITH_BOUNDS if block_size(geometry) else 1)

@@ -68,7 +68,8 @@ def blob_of(value: bytes) -> bytes:
 
 
 def pack_samples(samples: Samples) -> bytes:
-    return zlib.compress(samples.astype("<f8").tobytes(), 1)
+    packer = zlib.compressobj(1, wbits=12, memLevel=5)  # Setting up the usual tables would take longer than the work.
+    return packer.compress(samples.astype("<f8").tobytes()) + packer.flush()
 
 
 def unpack_samples(packed: bytes, most: int) -> Samples:

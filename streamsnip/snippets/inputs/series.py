@@ -8,6 +8,7 @@ import numpy as np
 
 from streamsnip.jit.compiling import kernel, lean_kernel
 from streamsnip.snippets.inputs.channels import FEWEST_FOR_A_SHAPE
+from streamsnip.snippets.kernels.subwindows import may_be_level
 from streamsnip.snippets.settings import SearchSettings
 
 Item = TypeVar("Item")
@@ -163,10 +164,8 @@ def _blocks(native: np.ndarray, factor: int) -> tuple[np.ndarray, np.ndarray, np
 def _fill_level_runs(segments: np.ndarray, fewest: int, out: np.ndarray) -> None:
     """For each segment, the most equal samples in a row; or, if that is under `fewest`, any number under it."""
     for index in range(len(segments)):
-        segment, later, repeats, run, most = segments[index], segments[index, 1:], 0, 1, 1
-        for at in range(len(later)):
-            repeats += later[at] == segment[at]
-        for at in range(len(later) if repeats + 1 >= fewest else 0):
-            run = run * (later[at] == segment[at]) + 1
+        segment, run, most = segments[index], 1, 1
+        for at in range(1, len(segment) if may_be_level(segment, fewest) else 0):
+            run = run * (segment[at] == segment[at - 1]) + 1
             most = max(most, run)
         out[index] = most

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamsnip.jit.compiling import lean_kernel, step
-from streamsnip.jit.simd import LANES, aligned, broadcast, fma, load, maximum, splat, store, where
+from streamsnip.jit.simd import LANES, aligned, broadcast, fma, load, maximum, splat, store, to_float32, where
+from streamsnip.snippets.kernels.subwindows import store_four
 
 CELLS = 8
 TEMPOS = (1.0, 0.9, 1.11)
@@ -46,8 +47,8 @@ def shape_distances(outline: np.ndarray, segments: np.ndarray, examples: np.ndar
     """
     cell, columns = grid.cell, _TILE * grid.cell - grid.piece
     out = np.empty((len(examples), len(segments), CELLS), np.uint8)
-    tile, scales = _lanes(_TILE * cell), _lanes(columns)
-    sums, by_column, by_row = _lanes(3 * CELLS * cell), _lanes(columns), _lanes((_TILE + 1) * (_STARTS * cell + 1))
+    tile, scales = _lanes(_TILE * cell + 2), _lanes(columns)  # the dot products go by fours
+    sums, by_column, by_row = _lanes(5 * CELLS * cell), _lanes(columns), _lanes((_TILE + 1) * (_STARTS * cell + 1))
     _fill_distances(
         outline, segments, *_at_tempos(examples, grid.piece), grid, tile, scales, sums, by_column, by_row, out
     )
@@ -98,6 +99,7 @@ def _play(examples: np.ndarray, piece: int, stretched: np.ndarray, played: np.nd
                     examples[index, left + 1] - examples[index, left]
                 )
             _normalise(stretched, 0, count, piece, played[index, tempo], scales[index, tempo], 0, 1)
+            _into_scales(scales[index, tempo])
 
 
 @step
@@ -109,7 +111,10 @@ def _size_at(size: int, tempo: int) -> int:
 def _normalise(
     samples: np.ndarray, start: int, count: int, piece: int, out: np.ndarray, scales: np.ndarray, lane: int, lanes: int
 ) -> None:
-    """Copy `count` samples into a lane, scaled so that the largest piece has norm 1, and zeros beyond the ends."""
+    """Copy `count` samples into a lane, scaled so that the largest piece has norm 1, and zeros beyond the ends.
+
+    `scales` gets the pieces' energies.
+    """
     first, stop, reach = max(start, 0), min(start + count, len(samples)), 1e-300
     for at in range(first, stop):
         reach = max(reach, abs(samples[at]))
@@ -122,9 +127,16 @@ def _normalise(
             energy -= float(out[(at - piece + 1) * lanes + lane]) ** 2
     unit = np.float32(1 / np.sqrt(largest))
     for at in range(count):
-        out[at * lanes + lane] *= unit
+        out[np.uint64(at * lanes + lane)] *= unit
     for at in range(pieces):
-        scales[at * lanes + lane] = 1 / np.sqrt(scales[at * lanes + lane] * unit * unit + _HUM * _HUM)
+        scales[np.uint64(at * lanes + lane)] = scales[np.uint64(at * lanes + lane)] * unit * unit
+
+
+@step
+def _into_scales(energies: np.ndarray) -> None:
+    """A loop of its own, so that the roots are vectorised."""
+    for at in range(len(energies)):
+        energies[at] = 1 / np.sqrt(energies[at] + _HUM * _HUM)
 
 
 @lean_kernel
@@ -149,6 +161,7 @@ def _fill_distances(
         for lane in range(used):
             start = segments[first + lane] * size
             _normalise(outline, start, _TILE * cell, piece, tile, scales, lane, LANES)
+        _into_scales(scales)
         for index in range(len(played)):
             _clear(by_column)
             _clear(by_row)
@@ -181,25 +194,27 @@ def _sweep(
 ) -> None:
     """Raise the best cosine of each of the tile's pieces, and in each cell that of each of the example's.
 
-    `sums` has a dot product for each diagonal. Two columns go at once, which halves the loads and stores.
+    `sums` has a dot product for each diagonal, and then those of the top row. Two columns go at once, which halves
+    the loads and stores.
     """
     cell, piece, _ = grid
     columns, rows = _TILE * cell - piece, _STARTS * cell + 1
-    count = _size_at(CELLS * cell, tempo) - piece + 1
+    count, tops = _size_at(CELLS * cell, tempo) - piece + 1, sums[3 * CELLS * cell * LANES :]
     # In 16-bit fixed point: the row, at the example's own tempo, that each row at this tempo stands for.
     pace = ((rows - 1) << 16) // (count - 1)
-    for row in range(count):
-        store(sums, (columns + row) * LANES, _dot(example, row, tile, 0, piece))
+    for row in range(0, count, 4):
+        store_four(sums, (columns + row) * LANES, _four_dots(example, row, 1, tile, 0, 0, piece))
+    for column in range(0, columns, 4):
+        store_four(tops, column * LANES, _four_dots(example, 0, 0, tile, column, 1, piece))
     for column in range(0, columns, 2):
         top, cell_rows = (columns - column) * LANES, column // cell * rows
-        if column:
-            store(sums, top, _dot(example, 0, tile, column, piece))
+        store(sums, top, load(tops, column * LANES))
         left_scale, right_scale = load(scales, column * LANES), load(scales, (column + 1) * LANES)
         leaving, entering = splat(np.float32(0)) - load(tile, column * LANES), load(tile, (column + piece) * LANES)
         next_leaving = splat(np.float32(0)) - load(tile, (column + 1) * LANES)
         next_entering = load(tile, min(column + piece + 1, columns + piece - 1) * LANES)
         left_best = right_best = splat(np.float32(-np.inf))
-        right = _dot(example, 0, tile, column + 1, piece)
+        right = load(tops, (column + 1) * LANES)
         for row in range(count):
             at = top + row * LANES
             left, scale = load(sums, at), broadcast(example_scales, row)
@@ -215,12 +230,28 @@ def _sweep(
 
 
 @step
-def _dot(example: np.ndarray, row: int, tile: np.ndarray, column: int, piece: int) -> Any:
-    even, odd = splat(_HUM * _HUM), splat(np.float32(0))
+def _four_dots(
+    example: np.ndarray, row: int, down: int, tile: np.ndarray, column: int, along: int, piece: int
+) -> tuple:
+    """Each is one further `down` the example or `along` the tile. Eight sums at once do not wait for each other."""
+    hum, zero = splat(_HUM * _HUM), splat(np.float32(0))
+    even, odd = (hum, hum, hum, hum), (zero, zero, zero, zero)
     for tap in range(0, piece, 2):
-        even = fma(broadcast(example, row + tap), load(tile, (column + tap) * LANES), even)
-        odd = fma(broadcast(example, row + tap + 1), load(tile, (column + tap + 1) * LANES), odd)
-    return even + odd
+        even = _with_tap(even, example, row + tap, down, tile, column + tap, along)
+        odd = _with_tap(odd, example, row + tap + 1, down, tile, column + tap + 1, along)
+    return even[0] + odd[0], even[1] + odd[1], even[2] + odd[2], even[3] + odd[3]
+
+
+@step
+def _with_tap(
+    sums: tuple, example: np.ndarray, row: int, down: int, tile: np.ndarray, column: int, along: int
+) -> tuple:
+    return (
+        fma(broadcast(example, row), load(tile, column * LANES), sums[0]),
+        fma(broadcast(example, row + down), load(tile, (column + along) * LANES), sums[1]),
+        fma(broadcast(example, row + 2 * down), load(tile, (column + 2 * along) * LANES), sums[2]),
+        fma(broadcast(example, row + 3 * down), load(tile, (column + 3 * along) * LANES), sums[3]),
+    )
 
 
 @step
@@ -232,21 +263,29 @@ def _clear(cosines: np.ndarray) -> None:
 @step
 def _one_way(cosines: np.ndarray, start: int, count: int) -> Any:
     """The median piece decides. The worst fifth count for less: an odd beat shows only if it keeps coming."""
-    odd = _distance_at(_ODD_AT, cosines, start, count) * splat(np.float32(_ODD_WEIGHT))
-    return maximum(_distance_at(0.5, cosines, start, count), odd)
+    median, odd = _median_and_odd(cosines, start, count)
+    return maximum(median, odd * splat(np.float32(_ODD_WEIGHT)))
 
 
 @step
-def _distance_at(share: float, cosines: np.ndarray, start: int, count: int) -> Any:
-    """In grains, rounded down, by bisection."""
-    zero, one, grains = splat(np.float32(0)), splat(np.float32(1)), splat(np.float32(0))
+def _median_and_odd(cosines: np.ndarray, start: int, count: int) -> tuple:
+    """The distances at those two shares, in grains, rounded down, by bisection."""
+    median = odd = splat(np.float32(0))
+    none, one = splat(np.int32(0)), splat(np.int32(1))
     for bit in range(7, -1, -1):
-        tried = grains + splat(np.float32(1 << bit))
-        limit, nearer = one - tried * tried * splat(np.float32(GRAIN**2)), zero
+        tried = median + splat(np.float32(1 << bit)), odd + splat(np.float32(1 << bit))
+        limits, within_median, within_odd = (_cosine_at(tried[0]), _cosine_at(tried[1])), none, none
         for at in range(start, start + count * LANES, LANES):
-            nearer = nearer + where(load(cosines, at) > limit, one, zero)
-        grains = where(nearer < splat(np.float32(share * count)), tried, grains)
-    return grains
+            within_median = within_median + where(load(cosines, at) > limits[0], one, none)
+            within_odd = within_odd + where(load(cosines, at) > limits[1], one, none)
+        median = where(to_float32(within_median) < splat(np.float32(0.5 * count)), tried[0], median)
+        odd = where(to_float32(within_odd) < splat(np.float32(_ODD_AT * count)), tried[1], odd)
+    return median, odd
+
+
+@step
+def _cosine_at(grains: Any) -> Any:
+    return splat(np.float32(1)) - grains * grains * splat(np.float32(GRAIN**2))
 
 
 @lean_kernel
@@ -268,12 +307,13 @@ def _fill_own(
         for lane in range(used):
             start = (segments[first + lane] - 1) * size
             _normalise(outline, start, len(tile) // LANES, piece, tile, scales, lane, LANES)
+        _into_scales(scales)
         _clear(best)
         for lag in range(1 - size, size):
             if 4 * abs(lag) >= piece:  # Any smooth piece is like those that all but overlap it.
                 _along_lag(tile, scales, size, lag, piece, best)
         for stretch in range(CELLS):
-            store(medians, 0, _distance_at(0.5, best, stretch * cell * LANES, count))
+            store(medians, 0, _median_and_odd(best, stretch * cell * LANES, count)[0])
             total = splat(np.float32(0))
             for at in range(stretch * cell, stretch * cell + count):
                 total = total + load(best, at * LANES)

@@ -66,18 +66,31 @@ def describe(samples: np.ndarray, count: int, geometry: Geometry, precision: Pre
 @step
 def _mark_unusable(samples: np.ndarray, size: int, marks: np.ndarray) -> None:
     """For each sub-window: NaN if it has a missing sample, 0 if it is flat, and else 1."""
-    later, missing, repeats = samples[1:], int(math.isnan(samples[0])), 0
-    for at in range(len(later)):
-        missing, repeats = missing + math.isnan(later[at]), repeats + (later[at] == samples[at])
+    missing = 0
+    for at in range(len(samples)):
+        missing += math.isnan(samples[at])
     for at in range(len(marks)):
         marks[at] = 1.0
-    if missing or repeats >= size - 1:
+    if missing or may_be_level(samples, size):
         equal = present = 0
         for at in range(len(samples)):
             equal = equal + 1 if present and samples[at] == samples[at - 1] else 1
             present = 0 if math.isnan(samples[at]) else present + 1
             if at >= size - 1:
                 marks[at - size + 1] = math.nan if present < size else 1.0 * (equal < size)
+
+
+@step
+def may_be_level(samples: np.ndarray, count: int) -> bool:
+    """True at least where `count` samples in a row are equal, since those hold a whole block of half as many."""
+    block = (count + 1) // 2
+    for first in range(0, len(samples) - block + 1, block):
+        at = first + 1
+        while at < first + block and samples[at] == samples[first]:
+            at += 1
+        if at == first + block:
+            return True
+    return False
 
 
 @step

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamsnip.snippets.kernels.run_kernel import best_runs, moving_sums
+from streamsnip.snippets.kernels.run_kernel import best_gain, best_runs, moving_sums
 from streamsnip.snippets.kernels.shape_kernel import CELLS
 from streamsnip.snippets.patterns.fitting import THICK, Fit
 from streamsnip.snippets.patterns.measures import at_share
@@ -59,7 +59,7 @@ def _close_borders(painting: Painting, alone: np.ndarray) -> None:
 
 def fit_none(fits: np.ndarray, alone: np.ndarray) -> np.ndarray:
     """Whether each stretch is in a run that fits its owner far worse than it does its own surroundings."""
-    return best_runs(fits, alone + np.float32(_OTHER_MARGIN), DOUBT, BRIEF, NEVER)[1]
+    return best_runs(fits, alone + np.float32(_OTHER_MARGIN), DOUBT, BRIEF, NEVER)
 
 
 def depths(within: np.ndarray) -> np.ndarray:
@@ -86,16 +86,16 @@ class _Rounds:
         examples, owners, fits = self._painting
         excess = np.maximum(self._least - self._alone - np.float32(LASTING_MARGIN), 0)
         self._try(_least_apart(-moving_sums(excess, 2), _PEAKS, CELLS, -0.5))
-        best, taken = self._best()
-        # The stretch that shows up a pattern is often an extreme of it, so try its most regular one too.
-        inner = np.flatnonzero(depths(taken) > CELLS)
-        if len(inner) and self._try([int(inner[np.argmin(self._fit.irregularity[inner])])]):
-            best, _ = self._best()
-        if best is None:
+        if (best := self._best()) is None:
             return False
+        # The stretch that shows up a pattern is often an extreme of it, so try its most regular one too.
+        inner = np.flatnonzero(depths(best_runs(self._least, self._rows[best], DOUBT, BRIEF, LASTING)) > CELLS)
+        if len(inner) and self._try([int(inner[np.argmin(self._fit.irregularity[inner])])]):
+            best = self._best()
+        assert best is not None
         row = self._settle(best)
         # Only the first pattern has the benefit of the whole margin.
-        taken = best_runs(fits + np.float32(LASTING_MARGIN) * (owners > 0), row, DOUBT, BRIEF, LASTING)[1]
+        taken = best_runs(fits + np.float32(LASTING_MARGIN) * (owners > 0), row, DOUBT, BRIEF, LASTING)
         owners[taken], fits[taken] = len(examples), row[taken]
         examples.append(best)
         return True
@@ -110,7 +110,7 @@ class _Rounds:
         few = np.array([self._rows[example][members[:: 1 + len(members) // 512]] for example in own])
         pair = [own[each] for each in divmod(int(np.minimum(few[:, np.newaxis], few).sum(axis=2).argmin()), len(own))]
         first, second = (self._rows[example][members] for example in pair)
-        taken = best_runs(first, second, 1.0, NEVER, (0.0, LASTING[1]))[1]
+        taken = best_runs(first, second, 1.0, NEVER, (0.0, LASTING[1]))
         near, far = np.where(taken, second, first), np.where(taken, first, second)
         if abs(taken.mean() - 0.5) > 0.5 - _SMALLEST_PART or at_share(far - DOUBT * near, 0.5) < LASTING_MARGIN:
             return False
@@ -128,15 +128,15 @@ class _Rounds:
             self._tried.update(new)
         return bool(new)
 
-    def _best(self) -> tuple[int | None, np.ndarray]:
-        best, most, best_taken = None, 0.0, np.empty(0, np.bool_)
+    def _best(self) -> int | None:
+        best, most = None, 0.0
         for example in sorted(self._bounds, key=lambda each: -self._bounds[each]):
             if self._bounds[example] <= most:
                 break
-            self._bounds[example], taken = best_runs(self._least, self._rows[example], DOUBT, BRIEF, LASTING)
+            self._bounds[example] = best_gain(self._least, self._rows[example], DOUBT, BRIEF, LASTING)
             if self._bounds[example] > most:
-                best, most, best_taken = example, self._bounds[example], taken
-        return best, best_taken
+                best, most = example, self._bounds[example]
+        return best
 
     def _settle(self, example: int) -> np.ndarray:
         """Turn a candidate into an example, and return its row."""

@@ -5,7 +5,7 @@ tolerance. The stretch is of another pattern if it fits an example of its own ki
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,30 +94,43 @@ def shape_misfit(grains: np.ndarray) -> np.ndarray:
 
 
 @step
-def _terms(traits: Traits, example: int, other: int, grains: float) -> tuple[float, float, float]:
-    flat, shape = min(traits.flatness[example], traits.flatness[other]), (grains * (GRAIN / SHAPE)) ** 2
-    apart = abs(traits.periods[example] - traits.periods[other])
-    if _OFF_TEMPO[0] < apart < _OFF_TEMPO[1] and min(traits.periods[example], traits.periods[other]) < 0:
-        shape *= _OFF_TEMPO_WEIGHT
-    if apart > _PULSE:
-        shape += min((apart / _PULSE - 1) ** 2, _MOST_FOR_PULSE)
-    reach = _LEVEL * max(traits.ranges[example], traits.ranges[other])
-    reach = max(reach, _FLAT_LEVEL * flat * max(traits.usual_ranges[example], traits.usual_ranges[other]))
-    level = (traits.levels[example] - traits.levels[other]) / reach
-    extent = (traits.log_ranges[example] - traits.log_ranges[other]) * (1 / _RANGE)
-    weight = (1 - min(traits.shapeless[example], traits.shapeless[other])) * traits.weights[other]
-    size = min(extent**2 * traits.clarity, _MOST_FOR_SIZE)
-    return shape * traits.clarity * weight, min(level**2, _MOST_FOR_SIZE), size * weight
+def _at(traits: Traits, index: int) -> Traits:
+    """The traits of one stretch, as numbers."""
+    levels, ranges, log_ranges, periods, flatness, shapeless, usual_ranges, weights, clarity = traits
+    own = levels[index], ranges[index], log_ranges[index], periods[index], flatness[index], shapeless[index]
+    return Traits(*own, usual_ranges[index], weights[index], clarity)
 
 
-@kernel
+@step
+def _terms(example: Any, other: Any, grains: float) -> tuple[float, float, float]:
+    flat, shape = min(example.flatness, other.flatness), (grains * (GRAIN / SHAPE)) ** 2
+    apart = abs(example.periods - other.periods)
+    # No branches, so that a loop over the stretches is vectorised.
+    off_tempo = (apart > _OFF_TEMPO[0]) & (apart < _OFF_TEMPO[1]) & (min(example.periods, other.periods) < 0)
+    shape *= _OFF_TEMPO_WEIGHT if off_tempo else 1.0
+    shape += min((apart / _PULSE - 1) ** 2, _MOST_FOR_PULSE) if apart > _PULSE else 0.0
+    reach = _LEVEL * max(example.ranges, other.ranges)
+    reach = max(reach, _FLAT_LEVEL * flat * max(example.usual_ranges, other.usual_ranges))
+    level = (example.levels - other.levels) / reach
+    extent = (example.log_ranges - other.log_ranges) * (1 / _RANGE)
+    weight = (1 - min(example.shapeless, other.shapeless)) * other.weights
+    size = min(extent**2 * other.clarity, _MOST_FOR_SIZE)
+    return shape * other.clarity * weight, min(level**2, _MOST_FOR_SIZE), size * weight
+
+
 def misfits(traits: Traits, example: int, grains: np.ndarray) -> np.ndarray:
     """Of all the stretches to one of them, from which they are `grains` in shape."""
     out = np.empty(len(grains), np.float32)
-    for other in range(len(grains)):
-        shape, level, extent = _terms(traits, example, other, grains[other])
-        out[other] = shape + level + extent
+    _fill_misfits(traits, example, grains, out)
     return out
+
+
+@lean_kernel
+def _fill_misfits(traits: Traits, example: int, grains: np.ndarray, out: np.ndarray) -> None:
+    own = _at(traits, example)
+    for other in range(len(grains)):
+        shape, level, extent = _terms(own, _at(traits, other), grains[other])
+        out[other] = shape + level + extent
 
 
 @kernel
@@ -125,5 +138,6 @@ def misfit_terms(traits: Traits, examples: np.ndarray, others: np.ndarray, grain
     """For pairs of stretches, a row each of the misfit in shape (with pulse), level and range."""
     out = np.empty((3, len(others)))
     for pair in range(len(others)):
-        out[0, pair], out[1, pair], out[2, pair] = _terms(traits, examples[pair], others[pair], grains[pair])
+        terms = _terms(_at(traits, examples[pair]), _at(traits, others[pair]), grains[pair])
+        out[0, pair], out[1, pair], out[2, pair] = terms
     return out

@@ -41,7 +41,7 @@ def matching_spans(
 
     owners, fits = np.zeros(len(rows[0]), np.int64), rows[0].copy()
     for owner, row in enumerate(rows[1:], 1):
-        taken = best_runs(fits + np.float32(LASTING_MARGIN) * (owners > 0), row, DOUBT, BRIEF, LASTING)[1]
+        taken = best_runs(fits + np.float32(LASTING_MARGIN) * (owners > 0), row, DOUBT, BRIEF, LASTING)
         owners[taken], fits[taken] = owner, row[taken]
     typical = np.array([_typical_misfit(summary, example) for example in examples], np.float32)
     owners[_unfitting(fit, np.min(rows, axis=0), typical[np.argmin(rows, axis=0)], count)] = OTHER
@@ -59,7 +59,7 @@ def _unfitting(fit: Fit, least: np.ndarray, typical: np.ndarray, count: int) -> 
     own = paint(fit)
     # Noise fits everything equally badly, so as between two summaries, the tighter of the two patterns counts.
     owners, fits = own.owners[count:], np.minimum(own.fits[count:], typical + np.float32(_LOOSER))
-    unfitting = best_runs(least, fits, DOUBT, BRIEF, LASTING)[1]
+    unfitting = best_runs(least, fits, DOUBT, BRIEF, LASTING)
     # A lasting run swallows the brief returns of an example, so those are taken back from the patterns that are new.
     excess = least - DOUBT * fits
     new = [
@@ -68,7 +68,7 @@ def _unfitting(fit: Fit, least: np.ndarray, typical: np.ndarray, count: int) -> 
         if at_share(excess[owners == each], 0.5) > LASTING_MARGIN
     ]
     if new:
-        unfitting &= ~best_runs(np.min(fit.rows(new), axis=0)[count:], least, DOUBT, BRIEF, LASTING)[1]
+        unfitting &= ~best_runs(np.min(fit.rows(new), axis=0)[count:], least, DOUBT, BRIEF, LASTING)
     return unfitting | fit_none(least, fit.alone[count:])
 
 

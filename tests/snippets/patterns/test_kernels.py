@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 from streamsnip.snippets.kernels.outline_kernel import outline_of, periods
-from streamsnip.snippets.kernels.run_kernel import best_runs
+from streamsnip.snippets.kernels.run_kernel import best_gain, best_runs
 from streamsnip.snippets.kernels.shape_kernel import CELLS, GRAIN, TEMPOS, grid_for, own_distances, shape_distances
 
 SEEDS, LENGTHS = st.integers(0, 999), st.sampled_from([20, 50, 100, 500])
@@ -99,5 +99,5 @@ def test_the_best_runs_are_the_best_of_all_choices(seed):
         return total - 2 * sum(prices[state] for state in runs)
 
     best = max(product(range(3), repeat=6), key=worth)
-    gain, taken = best_runs(fits, offered, 1.1, (1.0, 0.5), (0.4, 1.2))
+    gain, taken = (each(fits, offered, 1.1, (1.0, 0.5), (0.4, 1.2)) for each in (best_gain, best_runs))
     assert (gain, taken.tolist()) == (pytest.approx(worth(best), abs=1e-5), [state > 0 for state in best])
