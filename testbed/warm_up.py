@@ -1,7 +1,6 @@
 """`python -m testbed.warm_up`: fills Numba's cache before tests run side by side.
 
-Otherwise each worker and daemon would compile the same kernels, inside the tests' timeouts. The two jobs here share no
-kernel, since Numba can mix up two versions of one that two processes save at the same moment.
+Otherwise each worker and daemon would compile the same kernels, inside the tests' timeouts.
 """
 
 from concurrent.futures import ProcessPoolExecutor

@@ -29,6 +29,7 @@ def kernel(function: Function, **options: Any) -> Function:
     theirs, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, _LOCATORS
     try:
         dispatcher.enable_caching()
+        dispatcher._cache._cache_file.__class__ = _NamedBySignature
     except RuntimeError:
         _say_once("streamsnip can write no cache, so it compiles at every start. Set NUMBA_CACHE_DIR to avoid that.")
     finally:
@@ -52,9 +53,8 @@ def step(function: Function) -> Function:
 
 def step_by_constants(function: Function) -> Function:
     """A step that has to know its constant arguments while it is compiled."""
-    return cast(
-        Function, njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=_StepCompiler, **_OPTIONS)(function)
-    )
+    inlined = njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=_StepCompiler, **_OPTIONS)
+    return cast(Function, inlined(function))
 
 
 class _StepLibrary(codegen.JITCodeLibrary):
@@ -78,6 +78,16 @@ class _StepLibrary(codegen.JITCodeLibrary):
 class _StepCompiler(compiler.Compiler):
     def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
         super().__init__(typing, target, _StepLibrary(target.codegen(), "step"), *others)
+
+
+class _NamedBySignature(caching.IndexDataCacheFile):
+    """Numba numbers a kernel's files, so two processes that save at once can file one's code under the other's name."""
+
+    def save(self, key: tuple, data: object) -> None:
+        signature_and_processor = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:16]
+        name = f"{self._index_name.removesuffix('.nbi')}.{signature_and_processor}.nbc"
+        self._save_data(name, data)
+        self._save_index(self._load_index() | {key: name})
 
 
 class _StampedByImports:

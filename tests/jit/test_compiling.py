@@ -66,3 +66,21 @@ def test_the_garbage_collector_runs_again_after_a_compilation_fails():
     with pytest.raises(TypingError):
         njit(faulty)()
     assert gc.isenabled()
+
+
+def test_two_processes_that_save_a_kernel_at_once_do_not_mix_up_its_versions(tmp_path):
+    (tmp_path / "halving.py").write_text(
+        "from streamsnip.jit.compiling import kernel\n@kernel\ndef half(value): return value / 2"
+    )
+
+    def half_and_cache_hits(value):
+        script = f"from halving import half; print(half({value}), half.stats.cache_hits.total())"
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, text=True).split()
+
+    assert half_and_cache_hits(1.5) == ["0.75", "0"]
+    [index] = tmp_path.rglob("*.nbi")
+    # The second process does not see the first one's index, which lands after its own.
+    late = index.rename(tmp_path / "late")
+    assert half_and_cache_hits(3) == ["1.5", "0"]
+    late.replace(index)
+    assert half_and_cache_hits(1.5) == ["0.75", "1"]
