@@ -47,3 +47,8 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     """Spares every full collection of garbage a walk through all the libraries that the tests have imported."""
     gc.freeze()
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the tests' names, and packed bytes can hold the time at which they were made."""
+    return argname if isinstance(val, bytes) else None

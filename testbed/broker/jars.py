@@ -1,5 +1,6 @@
 """Apache Kafka's own jars, resolved once by Maven into the user's cache folder."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -49,7 +50,12 @@ def _jars(version):
     usual = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
     folder = Path(os.environ.get("XDG_CACHE_HOME") or usual) / "streamsnip" / f"kafka-{version}"
     if not folder.is_dir():
-        _resolve(version, folder)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # Two Mavens at once spoil each other's downloads.
+        with (folder.parent / "maven.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not folder.is_dir():
+                _resolve(version, folder)
     return folder
 
 
@@ -58,7 +64,6 @@ def _resolve(version, folder):
     if not maven:
         raise BrokerUnavailable(f"Maven fetches Kafka's jars: {INSTALL}")
     print(f"Fetching Apache Kafka {version} with Maven into {folder}, once.", file=sys.stderr)
-    folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         Path(scratch, "pom.xml").write_text(_POM.format(version=version))
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
@@ -67,9 +72,4 @@ def _resolve(version, folder):
         )
         if run.returncode:
             raise BrokerUnavailable(f"Maven could not fetch Kafka's jars:\n{(run.stdout + run.stderr)[-2000:]}")
-        # The folder appears whole or not at all, even when two runs race for it.
-        try:
-            Path(scratch, "jars").rename(folder)
-        except OSError:
-            if not folder.is_dir():
-                raise
+        Path(scratch, "jars").rename(folder)  # so that it appears whole or not at all
