@@ -87,6 +87,7 @@ def test_summaries_from_before_patterns_are_held_to_what_they_still_mean(file, s
         del summary["window"]["opened"]
         summary["latest"] = {key: summary["latest"][key] for key in ("snippet", "flat", "level", "range", "typicality")}
         summary["snippets"][0]["level"] += 1
+        summary["latest"]["typicality"]["range"] /= 2
     saved.write_text("\n".join(map(json.dumps, found)))
     assert replay(file, "--expect", saved).stdout == "Summaries as expected: 4.\n"
     assert "snippets has 2 entries" in replay(file, "--expect", saved, "-k", 2).stderr

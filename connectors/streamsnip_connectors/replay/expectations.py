@@ -17,7 +17,10 @@ from streamsnip_connectors.recordings.spool import Shelf
 # Each run to Kafka has a session of its own, and the id is made from it.
 _NOT_COMPARED: dict[str, Any] = {"id": True, "session": True}
 # In a file from before summaries had patterns, these were worked out by other rules.
-_REDEFINED_WITH_PATTERNS = {"snippets": {"__all__": {"level", "range", "variation_of"}}}
+_REDEFINED_WITH_PATTERNS = {
+    "snippets": {"__all__": {"level", "range", "variation_of"}},
+    "latest": {"typicality": {"level", "range"}},
+}
 _SUMMARY = SummaryMessage.model_fields["schema_"].default
 
 
