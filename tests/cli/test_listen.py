@@ -40,14 +40,16 @@ def test_results_are_stored_by_bed_and_everything_is_answered_in_order(kafka_set
             assert [gateway.answer() for _ in range(4)] == [("AA", "b"), ("AA", "d"), ("AR", ""), ("AA", "c")]
             with Gateway(listener.port) as third:
                 assert third.answer() is None
-            assert (second.send(message(*WAVE * 5)).answer()[0], second.answer()) == ("AR", None)
+            second.send(message(*WAVE * 500), framed(other)[:100] + b"\x0b" + alarm)
+            assert [second.answer() for _ in range(2)] == [("AR", ""), ("AA", "d")]
         expected = [(b"ICU-4-A", first), (b"ICU-4-A", discharge), (b"ICU-5", other), (b"ICU-5", other)]
         assert sorted(stored(kafka_settings), key=lambda record: record[0]) == expected
         counts = [metric(listener, f'messages_total{{outcome="{o}"}}') for o in ("stored", "passed_over", "rejected")]
-        assert (counts, metric(listener, "refused_connections_total")) == ([3, 2, 2], 1)
+        assert (counts, metric(listener, "refused_connections_total")) == ([3, 3, 2], 1)
         eventually(lambda: metric(listener, "connections") == 0)
         assert listener.run.stop() == 0
         assert not any(text in listener.run.stderr for text in ("700123", "Example", "Traceback", '"error"'))
+        assert "it has more than 5,000 bytes" in listener.run.stderr
 
 
 def test_a_kill_loses_nothing_that_was_acknowledged(kafka_settings, tmp_path):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from hl7.mllp import InvalidBlockError, MLLPStreamReader, MLLPStreamWriter
+from hl7.mllp import InvalidBlockError, MessageTooLargeError, MLLPStreamReader, MLLPStreamWriter
 from hl7.mllp.streams import START_BLOCK
 
 from streamsnip.errors import StreamsnipError
@@ -27,13 +27,6 @@ Unanswered = asyncio.Queue[tuple[float, Intake, list["asyncio.Future[Any]"]] | N
 _MOST_UNANSWERED = 256
 _HANDSHAKE_SECONDS = 10
 _TURN_SECONDS = 0.1
-
-
-class _BlockReader(MLLPStreamReader):
-    async def readuntil(self, separator: bytes) -> bytes:
-        """MLLP says to ignore what lies between blocks, such as a line feed. The library would refuse the block."""
-        block: bytes = await super().readuntil(separator)
-        return block[max(block.rfind(START_BLOCK), 0) :]
 
 
 class MllpServer:
@@ -77,7 +70,7 @@ class MllpServer:
 
     async def _converse(self, connection: socket.socket, sender: str) -> None:
         loop = asyncio.get_running_loop()
-        reader = _BlockReader(self._settings.message_bytes)
+        reader = MLLPStreamReader(self._settings.message_bytes)
         try:
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
@@ -111,20 +104,19 @@ class MllpServer:
         finally:
             transport.abort()
 
-    async def _read(self, reader: _BlockReader, unanswered: Unanswered, sender: str) -> None:
-        in_step = True
-        while in_step:
+    async def _read(self, reader: MLLPStreamReader, unanswered: Unanswered, sender: str) -> None:
+        while True:
             try:
                 async with asyncio.timeout(self._settings.idle):
                     block = await reader.readblock()
             except (asyncio.IncompleteReadError, TimeoutError):
                 break
+            except MessageTooLargeError:
+                intake = refusal(f"it has more than {self._settings.message_bytes:,} bytes")
             except InvalidBlockError:
                 intake = refusal("it does not begin with MLLP's start byte, 0x0B")
-            except ValueError:  # The rest of the message is still to come, and would be taken for the next.
-                intake, in_step = refusal(f"it has more than {self._settings.message_bytes:,} bytes"), False
             else:
-                intake = take_in(block)
+                intake = take_in(block.rpartition(START_BLOCK)[2])  # A sender that breaks off starts again.
             if intake.problem:
                 log.warning("rejected a message", extra={"sender": sender, "reason": intake.problem})
             await unanswered.put((time.monotonic(), intake, [self._stored(*record) for record in intake.records]))
