@@ -49,7 +49,8 @@ def test_partitions_added_while_it_runs_are_read_and_a_bed_that_moves_is_never_s
     assert ward.events("kind", "reason", "time") == [("window_closed", "moved", "2027-01-02T10:00:20Z")]
     key = Kind.SUMMARY, b"bed-0/ABP"
     expected = ward.expected(streams, before)[key] + ward.expected(streams, after)[key]
-    daemon.wait_for(lambda: ward.read()[key] == expected)
+    daemon.wait_for(lambda: len(ward.read()[key]) >= len(expected))
+    assert sorted(ward.published[key]) == sorted(expected)  # The two partitions are worked on side by side.
     assert ward.current() == {b"bed-0/ABP": expected[-1]}
     assert partition_counts(admin, [ward.kafka.topics.state]) == {ward.kafka.topics.state: 3}
     daemon.wait_for(lambda: daemon.metric("streamsnip_streams") == 1)

@@ -126,7 +126,8 @@ def test_a_daemon_carries_on_from_the_state_topic_and_the_offsets_metadata(broke
             committed = OffsetAndMetadata(STATE["offset"], STATE["metadata"], -1)
             consumer.commit({TopicPartition(kafka.topics.input, 0): committed})
 
-        with Instance(tmp_path, kafka, SETTINGS) as daemon:
+        # The input is stamped today, however long ago the state was saved.
+        with Instance(tmp_path, kafka, SETTINGS | {"expire_after": "3650d"}) as daemon:
             wanted = len(lines("summaries")) - STATE["summaries_before"]
             daemon.wait_for(lambda: len(ward.messages(Kind.SUMMARY)) >= wanted, 300)
         assert_carried_on(ward.messages(Kind.SUMMARY))
