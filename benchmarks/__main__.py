@@ -28,6 +28,7 @@ class Benchmark:
 
 
 BENCHMARKS = {
+    "stream_memory": Benchmark("stream_memory", timed=False),
     "paper": Benchmark("paper", "--full", timed=False),
     "shapelet_errors": Benchmark("shapelet_errors", "--full", timed=False),
     "screening": Benchmark("screening", timed=False),
@@ -44,7 +45,6 @@ BENCHMARKS = {
     "reports": Benchmark("reports", "--full"),
     "listener": Benchmark("listener", "--full"),
     "history": Benchmark("history"),
-    "stream_memory": Benchmark("stream_memory"),
     "takeover": Benchmark("takeover"),
     "load": Benchmark("load", "--seconds 600"),
     "load12h": Benchmark("load --streams 2 --hours 12 --seconds 65", "--seconds 300"),

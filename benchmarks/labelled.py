@@ -41,7 +41,8 @@ def rhythm_records() -> list[Record]:
     records = []
     for index, header in enumerate(sorted((DATA / "mitdb").glob("*.hea"))):
         values, rate = _lead(header, "MLII")
-        notes, rhythms = wfdb.rdann(str(header.with_suffix("")), "atr"), np.full(len(values), b"N", "S5")
+        notes = wfdb.read_annotations(header.with_suffix(""), annotator="atr")
+        rhythms = np.full(len(values), b"N", "S5")
         for sample, note in zip(notes.sample, notes.aux_note, strict=True):
             if note.startswith("("):
                 rhythms[sample:] = note[1:].encode()

@@ -19,8 +19,12 @@ from benchmarks.peak import float32_fmas_a_second
 from benchmarks.signals import HOUR, icu_ecg, recorded
 from benchmarks.streaming import EVERY, after_an_hour, follow, stream_records
 from streamsnip import find_snippets
+from streamsnip.snippets.batch import PROFILE_BUDGET
+from streamsnip.snippets.inputs.series import Series
 from streamsnip.snippets.kernels.estimate_kernel import estimated_distances
 from streamsnip.snippets.kernels.profile_kernel import profiles_at
+from streamsnip.snippets.search.greedy import SnippetSearch
+from streamsnip.snippets.search.runner import Runner
 from streamsnip.snippets.settings import check_settings
 
 SIZES = {100: 10_000, 500: 20_000, 2000: 24_000}  # snippet length: samples
@@ -64,15 +68,24 @@ def stumpy_seconds(sizes: dict[int, int]) -> dict[Case, float]:
     return seconds | {(name, HOUR): a_value * profile_values(HOUR, 500) for name in ("ICU ECG", "another ICU ECG")}
 
 
-def our_seconds(sizes: dict[int, int]) -> dict[Case, float]:
-    """Patterns included. The first call of each may compile."""
+def whole_and_search(values: np.ndarray, length: int, search: str, repeats: int) -> tuple[float, float]:
+    """The seconds of the whole call, patterns included, and of picking the snippets. A first call may compile."""
+    settings, whole = check_settings(length, 3, search=search), partial(find_snippets, search=search, threads=1)
+
+    def pick() -> None:
+        SnippetSearch(settings, PROFILE_BUDGET).pick(Series(values, 0, settings), Runner(1, None), [], None)
+
+    return cpu_seconds(partial(whole, values, length, 3), repeats), cpu_seconds(pick, repeats)
+
+
+def our_seconds(sizes: dict[int, int]) -> dict[Case, tuple[float, float]]:
     seconds = {
-        (name, length): cpu_seconds(partial(find_snippets, record[:size], length, 3, search="exhaustive", threads=1), 4)
+        (name, length): whole_and_search(record[:size], length, "exhaustive", 8)
         for length, size in sizes.items()
         for name, record in short_records().items()
     }
     for name, hour in (("ICU ECG", icu_ecg()), ("another ICU ECG", icu_ecg(second_record=True))):
-        seconds[name, HOUR] = cpu_seconds(partial(find_snippets, hour, 500, threads=1), 2)
+        seconds[name, HOUR] = whole_and_search(hour, 500, "auto", 2)
     return seconds
 
 
@@ -81,10 +94,11 @@ def beside_stumpy(sizes: dict[int, int]) -> Iterator[Figure]:
     if platform.machine() == "x86_64":
         builds["AVX2 build: "] = in_new_process(partial(our_seconds, sizes), AVX2)
     for build, ours in builds.items():
-        for (name, length), seconds in ours.items():
+        for (name, length), (seconds, alone) in ours.items():
             search = "An hour, default search" if length == HOUR else f"Exhaustive search, length {length:,}"
             times, target = theirs[name, length] / seconds, TIMES_STUMPY[length] // (2 if build else 1)
             measured = f"{times:,.0f}× ({seconds:.3g} s against {theirs[name, length]:,.1f} s)"
+            measured += f"; the search alone, {theirs[name, length] / alone:,.0f}×"
             yield Figure(f"{build}{search}, {name}", measured, f"≥ {target:,}×", times >= target)
 
 
@@ -117,8 +131,9 @@ def kernels() -> Iterator[Figure]:
 
     geometry, rows, columns = check_settings(500).geometry, np.arange(100, 148), np.arange(200, 840)
     seconds = cpu_seconds(partial(estimated_distances, hour.reshape(-1, 500), rows, columns, geometry), 5) / 48 / 640
-    share = 0.75 * 500**2 / seconds / peak  # each pair of samples that are within half a length of each other
-    yield Figure("Estimate kernel, float32, length 500", f"{1e6 * seconds:.1f} µs a pair, {share:.0%} of the limit")
+    products = 0.75 * 500**2  # each pair of samples that are within half a length of each other
+    share = products / seconds / (2 * peak)
+    yield Figure("Estimate kernel, int16, length 500", f"{1e6 * seconds:.1f} µs a pair, {share:.0%} of the limit")
 
 
 def streams_a_core(minutes: int, stride: int) -> dict[str, float]:
