@@ -1,5 +1,5 @@
 # Every target sets up .venv first, so each works on a fresh checkout.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # More than two cores' worth, since many tests wait for a timeout. With 0 the tests run one by one.
 WORKERS ?= 5
@@ -29,7 +29,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(BENCH)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "streamsnip needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	@command -v $(PYTHON) >/dev/null || { echo "There is no $(PYTHON): install it, or name one with make PYTHON=..." >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/.runtime: pyproject.toml | $(BIN)/pip
