@@ -6,13 +6,10 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 DATA = Path(os.environ.get("STREAMSNIP_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 MISSED = "**missed**"
 EXIT_ON_A_MISS = 3  # Python exits with 1 on an exception, and with 2 on a wrong option.
-
-Size = TypeVar("Size")
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
-def chosen_size(description: str | None, *, quick: Size, usual: Size, full: Size) -> Size:
+def chosen_size[Size](description: str | None, *, quick: Size, usual: Size, full: Size) -> Size:
     """The one that the command line asks for."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--quick", action="store_true", help="small sizes, to check that it runs")

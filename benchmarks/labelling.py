@@ -53,7 +53,7 @@ def alarm_scores(record: Record) -> Iterator[tuple[str, float]]:
 def figures(quick: bool) -> Iterator[Figure]:
     records, scores = rhythm_records()[: 2 if quick else None], defaultdict(list)
     rows = [
-        *map(rhythm_scores, records, [records[-1], *records]),
+        *map(rhythm_scores, records, [records[-1], *records[:-1]], strict=True),
         *map(alarm_scores, alarm_records()[: 2 if quick else None]),
     ]
     for name, score in (each for row in rows for each in row):

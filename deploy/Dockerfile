@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t streamsnip .
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 # For example "[edf,parquet]".
 ARG EXTRAS=""
 WORKDIR /source
@@ -8,7 +8,7 @@ COPY streamsnip streamsnip
 COPY connectors connectors
 RUN python -m venv /opt/streamsnip && /opt/streamsnip/bin/pip install --no-cache-dir ".${EXTRAS}"
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/cache/streamsnip streamsnip \
     && install -d -o 10001 -g 10001 /var/cache/streamsnip
 COPY --from=build /opt/streamsnip /opt/streamsnip

@@ -25,7 +25,7 @@ def test_a_named_broker_comes_first(broker, bare_machine, monkeypatch):
 
 
 def test_with_nothing_installed_it_says_what_to_install(bare_machine):
-    with pytest.raises(BrokerUnavailable, match=f"Java 17.*Maven.*Docker.*{ENVIRONMENT_VARIABLE}"), any_broker():
+    with pytest.raises(BrokerUnavailable, match=f"Java 25.*Maven.*Docker.*{ENVIRONMENT_VARIABLE}"), any_broker():
         pass
 
 

@@ -104,7 +104,7 @@ class Capture:
                 content = json.loads(line)
                 ended = content == _END
                 record = None if ended else self._record(content)
-            except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+            except ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError:
                 raise InputError(f"{self.path}, line {number}: this is not a captured record") from None
             if record:
                 yield record
@@ -141,7 +141,7 @@ def is_capture(path: Path | str) -> bool:
             return False
         with gzip.open(path) as file:
             return file.read1(len(_OPENING)) == _OPENING
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         return False
 
 

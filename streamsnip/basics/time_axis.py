@@ -45,7 +45,7 @@ class _Survey:
     def count(self) -> int:
         return self.even_count + len(self.rows) + 1
 
-    def with_holes(self, real: NDArray[np.bool_]) -> "_Survey":
+    def with_holes(self, real: NDArray[np.bool_]) -> _Survey:
         late = self.hole_steps[~real]
         spread = float(late.max(initial=self.even_spread))
         return _Survey(

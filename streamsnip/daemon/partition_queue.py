@@ -23,13 +23,13 @@ WAITING_BYTES = 2 << 20
 
 @dataclass(frozen=True)
 class _Running:
-    batch: "Batch"
+    batch: Batch
     work: list[Work]
     offset: int
 
 
 class PartitionQueue:
-    def __init__(self, partition: int, offset: int, streams: "PartitionStreams", whereabouts: Whereabouts) -> None:
+    def __init__(self, partition: int, offset: int, streams: PartitionStreams, whereabouts: Whereabouts) -> None:
         self._partition, self._streams, self.whereabouts = partition, streams, whereabouts
         self._waiting: deque[Inbound | CaughtUp | Ended] = deque()
         self._waiting_bytes = 0

@@ -44,7 +44,7 @@ Name = tuple[str, str]
 class Whereabouts:
     """Call it from the thread that feeds `streams`."""
 
-    def __init__(self, partition: int, streams: "PartitionStreams", sightings: Sightings, silent_after: float) -> None:
+    def __init__(self, partition: int, streams: PartitionStreams, sightings: Sightings, silent_after: float) -> None:
         self._partition, self._streams, self._sightings = partition, streams, sightings
         self._ceased_after = min(CEASED_SECONDS, silent_after / 2)
         self._own = sightings.own(partition)
@@ -76,7 +76,7 @@ class Whereabouts:
                 self._streams.emit(event)
         self.publish()
 
-    def saw(self, pieces: Iterable["Piece"], sent: int) -> None:
+    def saw(self, pieces: Iterable[Piece], sent: int) -> None:
         for piece in pieces:
             name, span = (piece.source, piece.channel), piece.end - piece.start
             if sighting := self._own.get(piece.source, {}).get(piece.channel):

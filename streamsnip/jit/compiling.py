@@ -9,12 +9,10 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import config, njit, types
 from numba.core import caching, codegen, compiler, event
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 logger = logging.getLogger("streamsnip")
 
@@ -23,7 +21,7 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _LOCATORS = ",".join(f"{__name__}.{name}" for name in ("_WhereTold", "_BesideTheSource", "_InTheUsersCache"))
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It releases the GIL, so plain threads spread it over the cores."""
     dispatcher = njit(nogil=True, **_OPTIONS, **options)(function)
     theirs, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, _LOCATORS
@@ -37,12 +35,12 @@ def kernel(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
-def lean_kernel(function: Function) -> Function:
+def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that is handed all its memory. It and its steps are spared the cost of counting references."""
     return kernel(function, _nrt=False)
 
 
-def step(function: Function) -> Function:
+def step[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It is inlined into them, and cached with them."""
     dispatcher: Any = step_by_constants(function)
     # Numba would compile it and all below it once more for each constant argument, even a counter's first value.
@@ -51,7 +49,7 @@ def step(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def step_by_constants(function: Function) -> Function:
+def step_by_constants[Function: Callable[..., Any]](function: Function) -> Function:
     """A step that has to know its constant arguments while it is compiled."""
     inlined = njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=_StepCompiler, **_OPTIONS)
     return cast(Function, inlined(function))

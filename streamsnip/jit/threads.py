@@ -3,10 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 def usable_cores() -> int:
@@ -15,7 +11,9 @@ def usable_cores() -> int:
     return int(os.environ.get("NUMBA_NUM_THREADS", allowed))
 
 
-def map_on_threads(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int | None) -> Iterator[Result]:
+def map_on_threads[Task, Result](
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int | None
+) -> Iterator[Result]:
     """`map`, in order, on up to `threads` threads (None: one a core). An error or Ctrl-C drops the tasks not begun."""
     workers = min(threads or usable_cores(), len(tasks))
     if workers <= 1:

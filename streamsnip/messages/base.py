@@ -17,7 +17,7 @@ def parse_time(text: str) -> datetime:
     """A time with a zone. Pydantic alone would read "2015" or "20270102" as seconds since 1970."""
     try:
         time = _leap_second(text.upper()) if ":60" in text else datetime.fromisoformat(text.upper())
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         time = None
     if time is None or time.tzinfo is None:
         raise ValueError("must be an RFC 3339 time with a timezone, like 2027-01-02T10:00:00Z")

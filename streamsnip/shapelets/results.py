@@ -219,7 +219,7 @@ class ShapeletResult:
         channels: Any = None,
         step: str | None = None,
         threads: int | None = None,
-    ) -> "Matches":
+    ) -> Matches:
         """Look for the leading shapelets, or for `shapelets`, in new series, which are cropped as the mined ones were.
 
         With `labels`, test them there too. `positive` names class 1 where these labels are spelt differently. The rest
@@ -249,7 +249,7 @@ class ShapeletResult:
 
     def plot(
         self, series: Any = None, labels: Any = None, *, top: int = 4, names: Any = None, channels: Any = None
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the `top` leading shapelets on the mined series, or on these."""
         figure: Figure = view("shapelets.plots").plot_result(self, top, series, labels, names, channels)
         return figure

@@ -53,7 +53,7 @@ def load_shapelets(path: str | Path) -> ShapeletResult:
     raise InputError(f"{path} is not a result saved as JSON by streamsnip mine ({problem.describe('the file')})")
 
 
-def save_distances(matches: "Matches", path: Path, names: Sequence[str] | None, labels: Sequence[str] | None) -> None:
+def save_distances(matches: Matches, path: Path, names: Sequence[str] | None, labels: Sequence[str] | None) -> None:
     """A row for each series and a column for each shapelet: the features for a classifier."""
     titles = [f"shapelet_{number}" for number in range(1, len(matches.shapelets) + 1)]
     rows = (
@@ -66,7 +66,7 @@ def save_distances(matches: "Matches", path: Path, names: Sequence[str] | None, 
     _write_csv(path, rows, ["series", "name", "label", *titles])
 
 
-def save_matches(matches: "Matches", path: Path, names: Sequence[str] | None, labels: Sequence[str] | None) -> None:
+def save_matches(matches: Matches, path: Path, names: Sequence[str] | None, labels: Sequence[str] | None) -> None:
     """A row for each series that holds a shapelet, with the place."""
     rows = (
         [*_series_cells(row, names, labels), column + 1, matches.starts[row, column], matches.distances[row, column]]

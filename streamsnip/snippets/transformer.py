@@ -65,7 +65,7 @@ class SnippetTransformer(base.Transformer):
     def learn_one(self, x: Mapping[Any, Any]) -> None:
         try:
             [sample] = as_samples([x.get(self.on)]).tolist()
-        except (InputError, ValueError):
+        except InputError, ValueError:
             raise InputError(f"x[{self.on!r}] must be one number, or None for a missing sample") from None
         self._waiting.append(sample)
         if len(self._waiting) == self._every:

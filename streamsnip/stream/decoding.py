@@ -46,7 +46,7 @@ class Piece:
         self.unit, self.session = tidy_name(self.unit or "") or None, tidy_name(self.session or "") or None
         self.end = self.start + span(len(self.values), self.rate)
 
-    def on_grid_of(self, rate: float) -> "Piece":
+    def on_grid_of(self, rate: float) -> Piece:
         """At the stream's `rate`, with the samples in between missing, if the piece may be a sparse stretch of it."""
         step = round(rate / self.rate) if self.rate_inferred else 1
         size = (len(self.values) - 1) * step + 1

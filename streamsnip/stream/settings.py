@@ -3,15 +3,13 @@
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ByteSize, Field, FiniteFloat, field_validator, model_validator
 
 from streamsnip.basics.durations import format_duration
 from streamsnip.basics.settings import Duration, Settings, fold_names, lower_case
 from streamsnip.messages import tidy_name
-
-T = TypeVar("T")
 
 MOST_SNIPPETS = 20
 
@@ -50,7 +48,7 @@ def fold_channel_names(channels: object) -> object:
     return fold_names(tidied)
 
 
-def override_for(channels: Mapping[str, T], channel: str) -> T | None:
+def override_for[T](channels: Mapping[str, T], channel: str) -> T | None:
     """The override of that name, or else of the most particular pattern that matches it."""
     name = tidy_name(channel).casefold()
     if name in channels:

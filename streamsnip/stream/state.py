@@ -96,7 +96,7 @@ class Changelog:
     streams: dict[tuple[str, str], dict[Name, bytes]] = field(default_factory=lambda: defaultdict(dict))
 
     @classmethod
-    def read(cls, records: Iterable[tuple[bytes | None, bytes | None]]) -> "Changelog":
+    def read(cls, records: Iterable[tuple[bytes | None, bytes | None]]) -> Changelog:
         newest: dict[bytes | None, bytes] = {}
         for key, value in records:
             if value is None:

@@ -33,7 +33,7 @@ class Freshness:
     """Wall seconds per signal second, between the last few summaries."""
 
     @classmethod
-    def of(cls, summary: SummaryMessage, sent_at: float, previous: "Freshness | None") -> "Freshness":
+    def of(cls, summary: SummaryMessage, sent_at: float, previous: Freshness | None) -> Freshness:
         end = summary.window.end.timestamp()
         paces: tuple[float, ...] = ()
         if previous and end > previous.signal_end:

@@ -50,7 +50,7 @@ class StreamState:
     freshness: Freshness | None = None
     events: tuple[SentEvent, ...] = ()
 
-    def after(self, message: SummaryMessage | EventMessage, sent_at: float) -> "StreamState":
+    def after(self, message: SummaryMessage | EventMessage, sent_at: float) -> StreamState:
         """`sent_at` is when the daemon published the message, in Unix seconds."""
         if isinstance(message, EventMessage):
             others = [known for known in self.events if known.message.id != message.id]

@@ -41,7 +41,7 @@ def docker_runs():
     try:
         with closing(docker.from_env(timeout=10)) as client:
             return client.ping()
-    except (docker.errors.DockerException, OSError):
+    except docker.errors.DockerException, OSError:
         return False
 
 

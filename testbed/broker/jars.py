@@ -14,10 +14,7 @@ from testbed.broker.base import BrokerUnavailable
 
 KAFKA_VERSION = "4.1.1"
 OLDEST_VERSION = "3.0.2"
-INSTALL = (
-    "install Java 17 or later and Maven "
-    "(Debian or Ubuntu: apt install default-jre-headless maven; macOS: brew install maven)"
-)
+INSTALL = "install Java 25 or later and Maven 3.10"
 
 _POM = """<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
@@ -38,8 +35,8 @@ def java_command(version=KAFKA_VERSION):
     java = shutil.which("java")
     printed = java and subprocess.run([java, "-version"], capture_output=True, text=True).stderr
     major = re.search(r'version "(\d+)', printed or "")
-    if not major or int(major[1]) < 17:
-        raise BrokerUnavailable(f"Kafka needs Java 17: {INSTALL}")
+    if not major or int(major[1]) < 25:
+        raise BrokerUnavailable(f"the test broker needs Java 25: {INSTALL}")
     modest = ["-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djava.net.preferIPv4Stack=true"]
     # Not verifying Kafka's classes saves a fifth of a start.
     modest += ["-XX:-UsePerfData", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"]

@@ -132,6 +132,6 @@ class LocalBroker(Broker):
         except ConnectionRefusedError:
             self.away_until = asked
             return False
-        except (OSError, KafkaError):
+        except OSError, KafkaError:
             return False
         return True

@@ -25,7 +25,7 @@ def read_archive(
     *,
     labelled: bool = True,
     name: str | None = None,
-    like: "ShapeletResult | None" = None,
+    like: ShapeletResult | None = None,
 ) -> Archive:
     """Read delimited text, UCR's .ts, Parquet, or a folder of recordings.
 

@@ -76,7 +76,7 @@ class _ParquetTable:
         try:
             kind = column.type if column.type == self._arrow.float32() else self._arrow.float64()
             return np.asarray(column.cast(kind, safe=False).to_numpy(zero_copy_only=False))
-        except (self._arrow.ArrowInvalid, self._arrow.ArrowNotImplementedError):
+        except self._arrow.ArrowInvalid, self._arrow.ArrowNotImplementedError:
             title = quoted(self._table.column_names[place])
             raise InputError(f"{self._name}: column {title} does not hold numbers, but {column.type}") from None
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from streamsnip.messages import EventMessage, SummaryMessage
 from streamsnip.ward.stream_state import StreamName, StreamState
@@ -15,11 +15,9 @@ from streamsnip_connectors.client.opening import Opening
 from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.record import Record
 
-M = TypeVar("M", bound=SummaryMessage | EventMessage)
-
 
 @dataclass
-class Received(Generic[M]):
+class Received[M: SummaryMessage | EventMessage]:
     """A message, with what only its reader can know."""
 
     message: M

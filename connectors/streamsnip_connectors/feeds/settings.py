@@ -103,7 +103,7 @@ class FhirFeed(_Feed):
 def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise ValueError("must be the name of a time zone, like Europe/London or UTC") from None
     return name
 

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from kafka import KafkaConsumer, KafkaProducer
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
@@ -23,7 +23,6 @@ CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 60.0
 """Longer than a cluster takes to notice that a broker has died, and to move its work."""
 
-T = TypeVar("T")
 
 _DEFAULTS: dict[type, dict[str, Any]] = {
     KafkaConsumer: {
@@ -43,7 +42,7 @@ _BAD_LOGIN = "it refused the login; check the settings under kafka.sasl"
 _REFUSALS = {
     "mismatch": "its certificate is for another host name than the one in kafka.bootstrap",
     "key usage extension": (
-        "Python 3.13 and later trust an authority only if its certificate has a key usage; issue the one in "
+        "Python trusts an authority only if its certificate has a key usage; issue the one in "
         "kafka.tls.ca_file again, with keyUsage=critical,keyCertSign"
     ),
     "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted; check kafka.tls.ca_file",
@@ -157,7 +156,7 @@ def _connect(client_class: Any, settings: KafkaSettings, options: dict[str, Any]
     return client
 
 
-def patiently(attempt: Callable[[], T]) -> T:
+def patiently[T](attempt: Callable[[], T]) -> T:
     """Try again while the cluster answers but is not whole. With no broker at all, fail at once."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:

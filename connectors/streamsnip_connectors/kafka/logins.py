@@ -26,7 +26,7 @@ RENEW_AT = 0.5
 
 
 class _Provider(AbstractTokenProvider):
-    def __init__(self, sasl: "SaslSettings") -> None:
+    def __init__(self, sasl: SaslSettings) -> None:
         self._sasl = sasl
 
     def extensions(self) -> dict[str, str]:
@@ -51,7 +51,7 @@ class TokenFile(_Provider):
 class TokenEndpoint(_Provider):
     """OAuth's client credentials grant (RFC 6749, section 4.4)."""
 
-    def __init__(self, sasl: "SaslSettings") -> None:
+    def __init__(self, sasl: SaslSettings) -> None:
         super().__init__(sasl)
         self._lock = threading.Lock()
         self._token, self._renew, self._expires = "", float("-inf"), float("-inf")
@@ -96,7 +96,7 @@ class TokenEndpoint(_Provider):
         try:
             grant = answer.json()
             token, lifetime = grant["access_token"], float(grant.get("expires_in") or UNSTATED_LIFETIME)
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             token, lifetime = "", 0
         return _checked(token, "the answer of kafka.sasl.token_url"), lifetime
 
@@ -108,7 +108,7 @@ def _checked(token: object, place: str) -> str:
 
 
 @cache
-def token_provider(sasl: "SaslSettings") -> AbstractTokenProvider:
+def token_provider(sasl: SaslSettings) -> AbstractTokenProvider:
     """A process's clients share one token."""
     return TokenFile(sasl) if sasl.token_file else TokenEndpoint(sasl)
 

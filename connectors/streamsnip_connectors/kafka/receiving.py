@@ -30,7 +30,7 @@ def _receive(connection: socket.socket) -> tuple[bytes, Exception | None]:
     try:
         while piece := connection.recv(_PIECE_BYTES):
             pieces.append(piece)
-    except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+    except BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError:
         return b"".join(pieces), None
     except Exception as error:
         return b"", KafkaConnectionError(error)

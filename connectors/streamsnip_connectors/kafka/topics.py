@@ -131,7 +131,7 @@ class _Cluster:
             log.info("added partitions", extra={"topic": name, "partitions": partitions})
         except errors.InvalidPartitionsError:
             pass  # Another instance was first.
-        except (errors.AuthorizationError, errors.PolicyViolationError):
+        except errors.AuthorizationError, errors.PolicyViolationError:
             partitions = 0
         return _describe(self._admin, name, partitions)
 

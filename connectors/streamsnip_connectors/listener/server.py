@@ -109,7 +109,7 @@ class MllpServer:
             try:
                 async with asyncio.timeout(self._settings.idle):
                     block = await reader.readblock()
-            except (asyncio.IncompleteReadError, TimeoutError):
+            except asyncio.IncompleteReadError, TimeoutError:
                 break
             except MessageTooLargeError:
                 intake = refusal(f"it has more than {self._settings.message_bytes:,} bytes")
@@ -136,7 +136,7 @@ class MllpServer:
                 async with asyncio.timeout(self._settings.idle):
                     await writer.drain()
 
-    def _stored(self, key: bytes, value: bytes) -> "asyncio.Future[Any]":
+    def _stored(self, key: bytes, value: bytes) -> asyncio.Future[Any]:
         """Gives Kafka's receipt or its error."""
         loop = asyncio.get_running_loop()
         stored = loop.create_future()

@@ -130,7 +130,7 @@ def _identified(parts: Iterator[Piece | Ending]) -> Iterator[tuple[ChannelIdenti
         yield ChannelIdentity(source, piece.channel, session, piece.rate, piece.unit, discharges[source]), piece
 
 
-def _windows(stream: ChannelIdentity, stored: "array[int]", spool: Spool) -> list[Placed]:
+def _windows(stream: ChannelIdentity, stored: array[int], spool: Spool) -> list[Placed]:
     """A stream's chunks where the daemon's timeline puts them, with no end to the window."""
     chunks = np.array(stored).reshape(-1, 3)
     windows, clashed = _place(stream, chunks[np.argsort(chunks[:, 0], kind="stable")], spool, reorder="1ms")

@@ -41,7 +41,7 @@ class Hints:
     """The column that says which signal each row is of, given like `time_column`."""
     part: str | None = None
     """A sheet of a workbook, or a file in a zip archive."""
-    feed: "FeedSettings | None" = None
+    feed: FeedSettings | None = None
     """For files of a feed's messages."""
 
 

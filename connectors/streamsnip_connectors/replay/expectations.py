@@ -76,7 +76,7 @@ class Expectations:
             return SummaryMessage.model_validate_json(line) if schema == _SUMMARY else None
         except InputError:
             raise
-        except (ValidationError, ValueError, TypeError, KeyError):
+        except ValidationError, ValueError, TypeError, KeyError:
             raise InputError(f"{self._path}, line {number}: this is not a summary or an event") from None
 
     def _differences(self, expected: Any, found: Any, place: str) -> Iterator[str]:

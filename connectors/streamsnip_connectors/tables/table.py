@@ -91,7 +91,7 @@ class Table:
         return lines[min(row_index, len(lines) - 1)]
 
     @cached_property
-    def _lines_so_far(self) -> tuple[Iterator[Row], "array[int]"]:
+    def _lines_so_far(self) -> tuple[Iterator[Row], array[int]]:
         return self.rows(), array("q")
 
     def advice_at(self, line: int) -> str:

@@ -70,7 +70,7 @@ def command(
     click.echo(json.dumps(_as_json(matches, new), allow_nan=False) if as_json else matches_text(matches))
 
 
-def _as_json(matches: "Matches", archive: "Archive") -> dict[str, Any]:
+def _as_json(matches: Matches, archive: Archive) -> dict[str, Any]:
     return {
         "schema": "streamsnip.matches/1",
         "shapelets": [shapelet.to_dict() for shapelet in matches.shapelets],

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 )
 @click.option("--title", default="Ward", help="The heading of the page.")
 @click.option("--history", type=DURATION, help="How far back to look for streams on starting.  [default: 10m]")
-def command(config: "Config", host: str, port: int, token: str | None, title: str, history: float | None) -> None:
+def command(config: Config, host: str, port: int, token: str | None, title: str, history: float | None) -> None:
     """Show every bed's signals in a browser, live, and serve the HTTP API."""
     from datetime import timedelta
 

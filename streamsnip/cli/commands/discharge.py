@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.option("--timeout", type=DURATION, default="1m", help="How long to wait for the daemon.")
 @click.option("--no-wait", is_flag=True, help="Return as soon as Kafka has the message.")
 @config_options
-def command(source: str, session: str | None, timeout: float, no_wait: bool, config: "Config") -> None:
+def command(source: str, session: str | None, timeout: float, no_wait: bool, config: Config) -> None:
     """End a bed's session: close its windows and delete their samples.
 
     SOURCE is the bed, as the summaries name it. Its state and its current summaries are deleted. What was published

@@ -75,7 +75,7 @@ def command(
         write_icon(icon, summary)
 
 
-def _as_json(summary: "Summary", signal: "Signal", among: list["Signal"]) -> dict[str, Any]:
+def _as_json(summary: Summary, signal: Signal, among: list[Signal]) -> dict[str, Any]:
     """The summary's fields, whose indices count from `offset`, and what the recording says about the signal."""
     channel = signal.channel
     fields = summary.to_dict()

@@ -29,7 +29,7 @@ def command(
     channels: tuple[str, ...],
     as_json: bool,
     report: Path | None,
-    config: "Config",
+    config: Config,
 ) -> None:
     """Look back over a bed's shift: each signal's patterns, with their shares and times.
 

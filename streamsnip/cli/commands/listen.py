@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.option("--host", help="The address to listen on, instead of listen.host (127.0.0.1 unless set).")
 @click.option("--port", type=click.IntRange(0, 65535), help="Instead of listen.port (2575 unless set).")
 @config_options
-def command(host: str | None, port: int | None, config: "Config") -> None:
+def command(host: str | None, port: int | None, config: Config) -> None:
     """Take HL7 v2 over MLLP, and write it to the input topic.
 
     A message is acknowledged once Kafka has it. The daemon reads the topic with feed.format set to hl7.

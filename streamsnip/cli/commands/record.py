@@ -32,7 +32,7 @@ def command(
     until_end: bool,
     duration: float | None,
     sources: tuple[str, ...],
-    config: "Config",
+    config: Config,
 ) -> None:
     """Save the input topic, bad messages included, for `streamsnip replay`.
 

@@ -42,7 +42,7 @@ def command(
     causes: tuple[str, ...],
     dry_run: bool,
     save: Path | None,
-    config: "Config",
+    config: Config,
 ) -> None:
     """Send dead letters again, after a setting is mended.
 
@@ -56,7 +56,7 @@ def command(
     from streamsnip_connectors.kafka.writer import Writer
     from streamsnip_connectors.replay.dead_letters import DeadLetters
 
-    def backlog(topic: str, start: "Start") -> Iterator["Record"]:
+    def backlog(topic: str, start: Start) -> Iterator[Record]:
         with Reader(config.kafka, [topic], start) as reader:
             yield from reader.backlog()
 
@@ -88,7 +88,7 @@ def command(
     )
 
 
-def _listing(letters: list["DeadLetter"]) -> Iterator[str]:
+def _listing(letters: list[DeadLetter]) -> Iterator[str]:
     """A line for each source and verdict, with where its messages were in the input topic."""
     from streamsnip.views.common.wording import counted, printable
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.command("run")
 @config_options
 @click.option("--check", is_flag=True, help="Only check the settings, and print those in force without their secrets.")
-def command(config: "Config", check: bool) -> None:
+def command(config: Config, check: bool) -> None:
     """Summarise the streams of a Kafka topic.
 
     Runs until SIGTERM or Ctrl-C. More instances with the same settings share the streams.
@@ -31,7 +31,7 @@ def command(config: "Config", check: bool) -> None:
         _run(config)
 
 
-def _run(config: "Config") -> None:
+def _run(config: Config) -> None:
     with stop_on_signals() as stop:
         import logging
         from contextlib import ExitStack, closing
@@ -80,7 +80,7 @@ def _run(config: "Config") -> None:
         log.info("stopped")
 
 
-def group_options(config: "Config") -> "GroupOptions":
+def group_options(config: Config) -> GroupOptions:
     from streamsnip_connectors.kafka.group.ownership import GroupOptions
 
     daemon, streams = config.daemon, config.streams

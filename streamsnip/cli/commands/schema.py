@@ -23,7 +23,7 @@ NAMES = ("asyncapi", "chunk", "discharge", "summary", "event", "job-order", "job
     help="Write NAME.json into this folder instead; without NAME, every document.",
 )
 @config_options
-def command(name: str | None, output: Path | None, config: "Config") -> None:
+def command(name: str | None, output: Path | None, config: Config) -> None:
     """Print the AsyncAPI document of all topics, or the JSON Schema of one message. Needs no broker."""
     from streamsnip_connectors.schemas import asyncapi, json_schema
 

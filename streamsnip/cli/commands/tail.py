@@ -31,7 +31,7 @@ def command(
     until_end: bool,
     as_json: bool,
     dead_letters: bool,
-    config: "Config",
+    config: Config,
 ) -> None:
     """Print the latest summary of each stream, then summaries and events as they come."""
     from streamsnip.views.terminal.printer import Printer
@@ -52,7 +52,7 @@ def command(
         _tail_messages(config, start, until_end, printer)
 
 
-def _tail_messages(config: "Config", start: "Start | None", until_end: bool, printer: "Printer") -> None:
+def _tail_messages(config: Config, start: Start | None, until_end: bool, printer: Printer) -> None:
     from streamsnip_connectors.client import Client
 
     history = None if start else summary_history(config)
@@ -76,7 +76,7 @@ def _tail_messages(config: "Config", start: "Start | None", until_end: bool, pri
         click.echo(f"No messages{' of the chosen streams' if feed.latest else ''}.", err=True)
 
 
-def _tail_dead_letters(config: "Config", start: "Start", until_end: bool, printer: "Printer") -> None:
+def _tail_dead_letters(config: Config, start: Start, until_end: bool, printer: Printer) -> None:
     from streamsnip_connectors.kafka.reader import Reader
 
     topic, notices = config.kafka.topics.dead_letters, Notices(config.kafka.bootstrap)

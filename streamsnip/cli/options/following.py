@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from streamsnip_connectors.kafka.reader import Reader
 
 
-def summary_history(config: "Config") -> timedelta:
+def summary_history(config: Config) -> timedelta:
     """How far to look back to find a summary of every live stream, the slowest included."""
     from streamsnip_connectors.client import HISTORY
 
@@ -28,7 +28,7 @@ class Notices:
         self._bootstrap = bootstrap
         self._connected, self._missing = True, False
 
-    def update(self, source: "Reader | Feed", *, must_answer: bool) -> None:
+    def update(self, source: Reader | Feed, *, must_answer: bool) -> None:
         """With `must_answer`, a lost broker is an error: a script is waiting for the command to end."""
         if source.connected != self._connected:
             self._connected = source.connected

@@ -40,7 +40,7 @@ class Rate(PositiveNumber):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         try:
             return 1 / parse_duration(str(value))
-        except (InputError, ZeroDivisionError):
+        except InputError, ZeroDivisionError:
             return super().convert(value, param, ctx)
 
 
@@ -75,7 +75,7 @@ class Reading:
     feed_config: str | None
 
     @property
-    def hints(self) -> "Hints":
+    def hints(self) -> Hints:
         from streamsnip_connectors.recordings import Hints
 
         if self.rate and self.interval:
@@ -86,13 +86,13 @@ class Reading:
         )
         return Hints(**given)
 
-    def signal(self, path: str, channel: str | None = None) -> "Signal":
+    def signal(self, path: str, channel: str | None = None) -> Signal:
         """The chosen span of `channel`, or else of the one channel that was chosen."""
         if channel is None and len(self.channels) > 1:
             raise click.UsageError("give --channel once: this command reads one channel")
         return self.signals(path, [channel] if channel else ())[0]
 
-    def signals(self, path: str, channels: Sequence[str] = ()) -> list["Signal"]:
+    def signals(self, path: str, channels: Sequence[str] = ()) -> list[Signal]:
         """The chosen channels over one stretch of time. Standard error gets a line on each."""
         from streamsnip_connectors.recordings import read_signals
 
@@ -115,7 +115,7 @@ class Reading:
         except (InputError, OverflowError) as error:
             raise InputError(f"--start: {error}") from None
 
-    def _feed(self) -> "FeedSettings | None":
+    def _feed(self) -> FeedSettings | None:
         if self.feed_config is None:
             return None
         from streamsnip.config import load_config

@@ -44,7 +44,7 @@ class SnippetOptions:
     complexity: bool
     normalize: bool
 
-    def _check_rate(self, signal: "Signal") -> None:
+    def _check_rate(self, signal: Signal) -> None:
         """Refuse a length that is a duration where the recording has no rate."""
         for length in (self.length, self.sub_length):
             if isinstance(length, str) and length != "auto" and signal.channel.rate is None:
@@ -54,13 +54,13 @@ class SnippetOptions:
                     "give --rate, or the length in samples"
                 )
 
-    def arguments(self, *signals: "Signal") -> dict[str, Any]:
+    def arguments(self, *signals: Signal) -> dict[str, Any]:
         """As `find_snippets` takes them."""
         for signal in signals:
             self._check_rate(signal)
         return asdict(self)
 
-    def summarise(self, *signals: "Signal") -> "Summary":
+    def summarise(self, *signals: Signal) -> Summary:
         """The summary of `signals` together, with a progress bar on a terminal if that takes a while."""
         from streamsnip.cli.options.progress import progress_bar
         from streamsnip.snippets.batch import find_snippets
@@ -69,7 +69,7 @@ class SnippetOptions:
             return find_snippets(recorded(signals), progress=progress, **self.arguments(*signals))
 
 
-def recorded(signals: Sequence["Signal"]) -> dict[str, "Recorded"]:
+def recorded(signals: Sequence[Signal]) -> dict[str, Recorded]:
     """One recording's signals as the `values` of `find_snippets`, each with its rate and its start."""
     from streamsnip.snippets.inputs.channels import Recorded
     from streamsnip.snippets.inputs.samples import as_samples
@@ -84,7 +84,7 @@ def recorded(signals: Sequence["Signal"]) -> dict[str, "Recorded"]:
     return channels
 
 
-def signal_info(signal: "Signal", among: Sequence["Signal"] = ()) -> "SignalInfo":
+def signal_info(signal: Signal, among: Sequence[Signal] = ()) -> SignalInfo:
     """Where `signal` is the lead `among` several, it has the units of them all."""
     from streamsnip.views.signal_info import SignalInfo
 

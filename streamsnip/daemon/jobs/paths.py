@@ -12,7 +12,7 @@ def archive_under(root: Path, name: str) -> Path:
         path = (root / name).resolve()
         if ".." not in Path(name).parts and path.is_relative_to(root.resolve()) and (path.is_file() or path.is_dir()):
             return path
-    except (OSError, ValueError, RuntimeError):  # A name too long, a NUL in it, a loop of links.
+    except OSError, ValueError, RuntimeError:  # A name too long, a NUL in it, a loop of links.
         pass
     raise InputError(f"there is no file {name[:200]!r} under the daemon's jobs.root; give a path from that folder down")
 

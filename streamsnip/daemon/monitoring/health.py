@@ -38,8 +38,8 @@ class HttpSettings(Settings):
 class Measured(Protocol):
     """A service's metrics."""
 
-    registry: "CollectorRegistry"
-    ready: "Gauge"
+    registry: CollectorRegistry
+    ready: Gauge
 
 
 class Health:

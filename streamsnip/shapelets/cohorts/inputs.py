@@ -50,7 +50,7 @@ def _as_row(row: Any, index: int) -> NDArray[Any]:
         if values.dtype.kind not in "biufO":
             raise TypeError
         values = values if values.dtype == np.float32 else values.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"series {index} holds something other than real numbers") from None
     if values.ndim == 0:
         raise InputError(f"series {index} is a single value; give a list of series, or a table with one series a row")

@@ -65,7 +65,7 @@ def describe(channels: list[Significant], cohort: Cohort, labels: tuple[str, str
             cohort.channels[row],
         )
 
-    return list(map(shapelet, *(column[order].tolist() for column in joined.values())))
+    return list(map(shapelet, *(column[order].tolist() for column in joined.values()), strict=True))
 
 
 def _columns(significant: Significant, cohort: Cohort) -> dict[str, NDArray[Any]]:

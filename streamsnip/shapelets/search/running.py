@@ -100,9 +100,10 @@ def run_search(
         bests, odds = (np.concatenate(column) for column in zip(*parts, strict=True))
         kept = np.exp(bests["log_p"]) <= delta
         significant.append(Significant(channel.search, channel.rows, bests[kept], odds[kept]))
-        best_log_p, confounded = min(best_log_p, bests["log_p"].min(initial=math.inf)), confounded + (~kept).sum()
+        best_log_p = min(best_log_p, bests["log_p"].min(initial=math.inf))
+        confounded += int((~kept).sum())
     best_log_p = float(best_log_p) if math.isfinite(best_log_p) else tally.best_log_p
-    return SearchOutcome(tally, delta, best_log_p, int(confounded), significant)
+    return SearchOutcome(tally, delta, best_log_p, confounded, significant)
 
 
 def _nothing_to_mine(search: ShapeletSearch, labels: tuple[str, str]) -> InputError:

@@ -36,8 +36,8 @@ def stratified_log_p(cells: Integers, log_factorials: Floats, least: float) -> f
     buffer[0] = 1.0
     chances, observed = buffer[:1], 0  # `observed` counts from the first sum that `chances` holds.
     for stratum in range(len(cells)):
-        a, ones, within = cells[stratum, 0], cells[stratum, :2].sum(), cells[stratum, 0] + cells[stratum, 2]
-        zeros = cells[stratum, 2:].sum()
+        a, within = cells[stratum, 0], cells[stratum, 0] + cells[stratum, 2]
+        ones, zeros = int(cells[stratum, :2].sum()), int(cells[stratum, 2:].sum())
         low, high = max(0, within - zeros), min(ones, within)
         if low == high:
             continue

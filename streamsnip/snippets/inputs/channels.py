@@ -114,7 +114,7 @@ def _recorded(values: Any, rate: float | None, needs_rate: bool, times: list[Any
         return Recorded(samples, rate)
     try:
         delay = (index.times[0] - times[0][0]).total_seconds()
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         raise InputError("its times and the first channel's must all be elapsed, or zoned, or without zone") from None
     return Recorded(index.with_holes(samples), index.rate, delay, index)
 

@@ -33,7 +33,7 @@ def channels_of(values: Any) -> dict[str, Any]:
     if isinstance(values, list | tuple) and len(values) and isinstance(values[0], list | tuple | np.ndarray):
         try:
             values = np.array(values, np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("values must be equally long rows of numbers; pass channels as a mapping") from None
     if getattr(values, "ndim", 0) == 2 and values.shape[1] > values.shape[0] > 1:
         raise InputError(f"values must be samples × channels, not of shape {values.shape}: transpose them")

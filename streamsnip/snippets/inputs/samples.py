@@ -20,7 +20,7 @@ def as_samples(values: Any, name: str = "values") -> np.ndarray:
         elif hasattr(values, "isna"):
             values = values.where(~values.isna()).to_numpy(na_value=np.nan, dtype=np.float64)
         samples = np.array(values, dtype=np.float64, order="C")
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         # The library's message would quote the samples.
         raise InputError(f"{name} must be a sequence of numbers, with NaN or None for a missing one") from None
     if samples.ndim == 2 and 1 in samples.shape:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from streamsnip.jit.compiling import kernel, lean_kernel
 from streamsnip.snippets.inputs.channels import FEWEST_FOR_A_SHAPE
 from streamsnip.snippets.kernels.subwindows import may_be_level
 from streamsnip.snippets.settings import SearchSettings
-
-Item = TypeVar("Item")
 
 
 class Series:
@@ -43,7 +40,7 @@ class Series:
         self.keep_to(present[present[:, 1] - present[:, 0] >= length])
 
     @property
-    def channels(self) -> list["Series"]:
+    def channels(self) -> list[Series]:
         return [self]
 
     @property
@@ -81,7 +78,7 @@ class Series:
         """The indices of some scored positions among all."""
         return positions - self.spans[0, 0] if len(self.spans) == 1 else np.searchsorted(self.positions, positions)
 
-    def by_name(self, items: list[Item]) -> dict[str, Item]:
+    def by_name[Item](self, items: list[Item]) -> dict[str, Item]:
         """One item for each channel; but none where there is only an unnamed one."""
         return {each.name: item for each, item in zip(self.channels, items, strict=True) if each.name is not None}
 
@@ -102,7 +99,7 @@ class Series:
         """A snippet's length of samples as they were recorded, from the native one at `start`."""
         return self.native[start : start + self.geometry.length * self.decimation].copy()
 
-    def mean_of_channels(self, distances: Callable[["Series"], np.ndarray]) -> np.ndarray:
+    def mean_of_channels(self, distances: Callable[[Series], np.ndarray]) -> np.ndarray:
         """The joint distances, from those in each channel's `segments` and `values`."""
         return distances(self)
 

@@ -93,7 +93,7 @@ class PatternFinder:
 
         differing = self._differing(owner, core)
         aspects = tuple(each for each in ASPECTS if any(each in own for own in differing))
-        looks = list(map(look, self._series.channels, self._fit.channels, differing))
+        looks = list(map(look, self._series.channels, self._fit.channels, differing, strict=True))
         return Pattern(
             start=self._start + start,
             coverage=self._shares[owner],

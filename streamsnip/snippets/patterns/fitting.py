@@ -63,7 +63,7 @@ class Fit:
         """The misfit of all stretches to each of these."""
         rows = self.channels[0].rows(examples)
         for channel in self.channels[1:]:
-            rows = list(map(np.maximum, rows, channel.rows(examples)))
+            rows = list(map(np.maximum, rows, channel.rows(examples), strict=True))
         return rows
 
 

@@ -118,7 +118,7 @@ class Stretches:
             return np.concatenate([head[..., : 2 * each], middle, tail[..., each:]], axis=-1)
 
         old = self._outline.ravel(), self._cell_facts
-        outline, self._cell_facts = map(joined, anew(0, 3), old, anew(settled - 1, None), (size, CELLS))
+        outline, self._cell_facts = map(joined, anew(0, 3), old, anew(settled - 1, None), (size, CELLS), strict=True)
         return outline, self._cell_facts
 
     def _follow(self, outline: np.ndarray, first_segment: int) -> None:

@@ -83,7 +83,7 @@ def _parsed(content: bytes) -> dict[str, Any]:
         fields = json.loads(content, object_hook=_with_samples)
     except json.JSONDecodeError as error:
         raise _Damaged(f"it is not JSON from line {error.lineno}, column {error.colno}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise _Damaged("it is not JSON") from None
     if not isinstance(fields, dict):
         raise _Damaged("it is not one JSON object")
@@ -94,7 +94,7 @@ def _with_samples(fields: dict[str, Any]) -> dict[str, Any]:
     if isinstance(fields.get("values"), list):
         try:
             fields["values"] = np.array(fields["values"], np.float64)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise _Damaged("values must be a list of numbers and nulls") from None
     return fields
 

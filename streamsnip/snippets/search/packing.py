@@ -40,7 +40,7 @@ class Packed:
     def __len__(self) -> int:
         return self.count - self.dropped
 
-    def __getitem__(self, rest: slice) -> "Packed":
+    def __getitem__(self, rest: slice) -> Packed:
         return replace(self, dropped=self.dropped + rest.start)
 
 

@@ -1,13 +1,10 @@
 """Runs the kernels' tasks on threads, and tells a caller how far they are."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 from streamsnip.basics.arguments import whole_number
 from streamsnip.jit.threads import map_on_threads, usable_cores
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 
 # The cost of a cell of the distance table in a profile, against one in a pair of segments.
@@ -25,12 +22,12 @@ class Runner:
     def expect(self, work: int) -> None:
         self._expected += work
 
-    def run(self, compute: Callable[[Task], None], tasks: Sequence[Task], work: int) -> None:
+    def run[Task](self, compute: Callable[[Task], None], tasks: Sequence[Task], work: int) -> None:
         for _ in map_on_threads(compute, tasks, self.threads):
             self._done += work // len(tasks)
             self._report(max(self._expected, self._done + 1))
 
-    def map(self, compute: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    def map[Task, Result](self, compute: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         """For work that is too brief to report."""
         return map_on_threads(compute, tasks, self.threads)
 

@@ -39,7 +39,7 @@ class _Exemplar:
     spread: float
 
     @classmethod
-    def read(cls, stored: bytes) -> "_Exemplar":
+    def read(cls, stored: bytes) -> _Exemplar:
         facts, samples = unpack(stored)
         return cls(np.frombuffer(samples, "<f8"), *_read_facts(facts))
 

@@ -42,7 +42,7 @@ class Arrival:
         return pack(facts, (record.key or b"") + (record.value or b""))
 
     @classmethod
-    def restore(cls, source: str, channel: str, number: int, piece: bytes, original: bytes) -> "Arrival":
+    def restore(cls, source: str, channel: str, number: int, piece: bytes, original: bytes) -> Arrival:
         (facts, samples), (place, record) = unpack(piece), unpack(original)
         start, rate, unit, session = _PIECE.validate_python(facts)
         key_size, topic, partition, offset, sent = _ORIGINAL.validate_python(place)

@@ -155,7 +155,7 @@ class WindowSamples:
         return facts | {"anchors": [(self._indices[0], self._times[0]), *anchors], "blocks": len(self.blocks)}, tail
 
     @classmethod
-    def restore(cls, stored: Mapping[str, Any], tail: bytes, blocks: Mapping[int, bytes]) -> "WindowSamples":
+    def restore(cls, stored: Mapping[str, Any], tail: bytes, blocks: Mapping[int, bytes]) -> WindowSamples:
         facts = _Facts.model_validate(stored)
         window = cls(facts.rate, facts.unit, facts.session, facts.origin)
         window.end, window.count, window.first_block = facts.end, facts.count, facts.first_block

@@ -22,7 +22,7 @@ class Timing:
     """The index of sample 0 in the whole recording."""
 
     @classmethod
-    def of(cls, summary: Summary, info: SignalInfo) -> "Timing":
+    def of(cls, summary: Summary, info: SignalInfo) -> Timing:
         start = info.start
         first = summary.snippets[0] if summary.snippets else None
         if start is None and summary.rate and first and isinstance(first.time, datetime):

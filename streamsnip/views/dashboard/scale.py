@@ -19,7 +19,7 @@ class Scale:
     ranges: tuple[float, ...] = ()
     """Of the commonest pattern, in each recent summary in which it had not collapsed."""
 
-    def after(self, summary: SummaryMessage) -> "Scale":
+    def after(self, summary: SummaryMessage) -> Scale:
         commonest = _commonest(summary)
         if not commonest or commonest.range <= (_COLLAPSE * median(self.ranges) if len(self.ranges) >= 3 else 0):
             return self

@@ -171,7 +171,7 @@ def result_text(result: ShapeletResult, top: int = 10) -> str:
     return "\n\n".join(parts + [f"Note: {printable(note)}" for note in result.notes])
 
 
-def matches_text(matches: "Matches", top: int = 50) -> str:
+def matches_text(matches: Matches, top: int = 50) -> str:
     series, count = matches.distances.shape
     lead, shown = f"{counted(count, 'shapelet')} on {series:,} series", matches.shapelets[:top]
     if matches.held_out is None:

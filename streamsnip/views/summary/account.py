@@ -84,11 +84,11 @@ class Account:
     snippets: Sequence[Share] = ()
     """Their shares are of the analysed time."""
     channel: str = ""
-    channels: Sequence["Account"] = ()
+    channels: Sequence[Account] = ()
     """Where the patterns are joint: the same account as each channel shows it, with its name in `channel`."""
 
     @property
-    def traces(self) -> Sequence["Account"]:
+    def traces(self) -> Sequence[Account]:
         """The accounts that have a signal of their own to draw."""
         return self.channels or [self]
 

@@ -52,7 +52,7 @@ def render_summary(state: StreamState, now: float) -> str:
         heading += f", {percent(window.missing)} missing"
     try:
         body = _body(summary)
-    except (ValueError, ArithmeticError):  # Anyone may write to a topic, and that must not stop the other streams.
+    except ValueError, ArithmeticError:  # Anyone may write to a topic, and that must not stop the other streams.
         body = ["this summary contradicts itself, and cannot be shown"]
     return "\n  ".join([heading + _stale_mark(state, now), *body]) + "\n"
 

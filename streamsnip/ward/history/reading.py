@@ -67,7 +67,7 @@ def _when(name: str, given: object) -> When:
     try:
         if isinstance(given, str):
             when = parse_time(given.strip()) if ":" in given else timedelta(seconds=parse_duration(given))
-    except (ValueError, InputError, OverflowError):
+    except ValueError, InputError, OverflowError:
         pass
     if isinstance(when, timedelta) and timedelta(0) <= when <= _LONGEST_AGO:
         return when

@@ -67,7 +67,10 @@ def test_a_series_a_row(read, text, layout):
 @pytest.mark.parametrize(
     ("text", "layout"),
     [
-        ("Patient ID,label,h1,h2,h3,h4\n" + "".join(map("{},{}".format, "abc", WIDE.splitlines(True))), {}),
+        (
+            "Patient ID,label,h1,h2,h3,h4\n" + "".join(map("{},{}".format, "abc", WIDE.splitlines(True), strict=True)),
+            {},
+        ),
         (long_text(), {}),
         (long_text(readings=[READINGS[row] for row in (2, 6, 8, 1, 0, 3, 5, 7, 4)]), {}),
         (long_text("Died;HR (bpm);Time (h);Patient", "{3};{2};{1};{0}").replace(".", ","), {}),

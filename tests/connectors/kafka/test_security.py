@@ -1,7 +1,6 @@
 """TLS, SCRAM and ACLs, against a real broker."""
 
 import socket
-import ssl
 import subprocess
 
 import pytest
@@ -10,7 +9,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from streamsnip_connectors.client import Client
 from streamsnip_connectors.kafka.connection import KafkaRefused, KafkaUnavailable, connect
 from streamsnip_connectors.kafka.reader import Reader
-from streamsnip_connectors.kafka.settings import KafkaSettings, TlsSettings
+from streamsnip_connectors.kafka.settings import KafkaSettings
 from streamsnip_connectors.kafka.topics import ensure_topics
 from testbed.broker.helpers import eventually, send
 from testbed.broker.logins import token_issuer
@@ -55,19 +54,10 @@ def test_a_certificate_for_another_host_name_is_refused(secure_broker):
     assert "another host name" in refusal(settings)
 
 
-def test_an_authority_with_no_key_usage_is_explained_and_the_documented_mend_works(tmp_path, monkeypatch):
-    """Python 3.13 verifies strictly by default. Here any Python is made to."""
-    lenient = TlsSettings.context
-
-    def strict(settings):
-        context = lenient(settings)
-        context.verify_flags |= ssl.VERIFY_X509_STRICT
-        return context
-
+def test_an_authority_with_no_key_usage_is_explained_and_the_documented_mend_works(tmp_path):
     def openssl(line):
         subprocess.run(["openssl", *line.split()], cwd=tmp_path, check=True, capture_output=True)
 
-    monkeypatch.setattr(TlsSettings, "context", strict)
     ca_file, _ = make_certificate(tmp_path, "ca")
     openssl(
         "req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -CA ca.crt -CAkey ca.key -out broker.crt "

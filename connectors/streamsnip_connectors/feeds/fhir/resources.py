@@ -1,7 +1,7 @@
 """The parts of FHIR R4 and R5 resources that a signal needs. Everything else in them is ignored."""
 
 import math
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
@@ -120,10 +120,7 @@ class Referent(Element):
     request: Request = Request()
 
 
-Model = TypeVar("Model", bound=Element)
-
-
-def validated(model: type[Model], content: object) -> Model:
+def validated[Model: Element](model: type[Model], content: object) -> Model:
     try:
         return model.model_validate(content)
     except ValidationError as error:

@@ -25,7 +25,7 @@ class Obx:
     """The fields of its OBR."""
     code: str
     text: str
-    attributes: list["Obx"] = field(default_factory=list)
+    attributes: list[Obx] = field(default_factory=list)
 
     @property
     def name(self) -> str:

@@ -111,7 +111,7 @@ class EdfRecording(Recording):
     def _start_of(self, edf: Any) -> datetime | None:
         try:
             return datetime.combine(edf.startdate, edf.starttime, UTC)
-        except (ValueError, IndexError, self._edfio.AnonymizedDateError):
+        except ValueError, IndexError, self._edfio.AnonymizedDateError:
             return None
 
 

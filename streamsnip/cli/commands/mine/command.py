@@ -96,7 +96,7 @@ def _unless_cancelling(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--cancel", metavar="ID", help="Stop a job that is waiting or running.")
 def command(
     archive: str,
-    config: "Config | None",
+    config: Config | None,
     parameters: Parameters,
     layout: Layout,
     outputs: Outputs,
@@ -134,9 +134,7 @@ def command(
         click.echo(request.id)
 
 
-def _mine_here(
-    path: str, parameters: Parameters, layout: Layout, scheduler: str | None
-) -> tuple["ShapeletResult", str]:
+def _mine_here(path: str, parameters: Parameters, layout: Layout, scheduler: str | None) -> tuple[ShapeletResult, str]:
     from streamsnip.views.common.wording import printable
     from streamsnip_connectors.archives import read_archive
 
@@ -152,7 +150,7 @@ def _mine_here(
     return result, archive.account
 
 
-def _show(result: "ShapeletResult", account: str | None, outputs: Outputs, archive: str) -> None:
+def _show(result: ShapeletResult, account: str | None, outputs: Outputs, archive: str) -> None:
     from streamsnip.views.common.wording import printable
     from streamsnip.views.shapelets.text import result_text
 

@@ -49,7 +49,7 @@ def command(
     reading: Reading,
     overrides: Overrides,
     options: ReplayOptions,
-    config: "Config",
+    config: Config,
 ) -> None:
     """Replay a recording through the daemon's loop, or into Kafka.
 

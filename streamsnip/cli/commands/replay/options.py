@@ -64,7 +64,7 @@ class ReplayOptions:
     reorder: float
     seed: int
 
-    def plan(self, reading: Reading) -> "ReplayPlan":
+    def plan(self, reading: Reading) -> ReplayPlan:
         from streamsnip_connectors.replay.disturbances import Disturbances
         from streamsnip_connectors.replay.plan import ReplayPlan
 
@@ -112,7 +112,7 @@ class Overrides:
         values = {name: value for name, value in vars(self).items() if value is not None}
         return {name: value if name == "k" else f"{value:f}s" for name, value in values.items()}
 
-    def applied_to(self, settings: "StreamSettings") -> "StreamSettings":
+    def applied_to(self, settings: StreamSettings) -> StreamSettings:
         from pydantic import ValidationError
 
         from streamsnip.basics.validation import problems_of

@@ -76,7 +76,7 @@ def _tally(counts: Counter[str]) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in counts.most_common())
 
 
-def send_to_kafka(sendings: Iterable[Sending], config: "Config", replay: Replay, session: str | None) -> None:
+def send_to_kafka(sendings: Iterable[Sending], config: Config, replay: Replay, session: str | None) -> None:
     from streamsnip_connectors.kafka.topics import ensure_topics
     from streamsnip_connectors.kafka.writer import Writer
 

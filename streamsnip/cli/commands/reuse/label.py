@@ -49,7 +49,7 @@ def command(
         save_figure(labelling.plot(pairing.values, info=pairing.info), plot)
 
 
-def _as_json(labelling: "Labelling", pairing: Pairing) -> dict[str, Any]:
+def _as_json(labelling: Labelling, pairing: Pairing) -> dict[str, Any]:
     fields = labelling.to_dict()
     if pairing.info.start:
         fields["time"] = pairing.info.start.isoformat()
@@ -59,7 +59,7 @@ def _as_json(labelling: "Labelling", pairing: Pairing) -> dict[str, Any]:
     return {"schema": "streamsnip.labelling/1", **fields, **pairing.facts}
 
 
-def _write_spans(path: Path, labelling: "Labelling", pairing: Pairing) -> None:
+def _write_spans(path: Path, labelling: Labelling, pairing: Pairing) -> None:
     """Its places count from the recording's beginning, whatever --from is, so that they join with annotations."""
     runs = [(span, "none") for span in labelling.other_spans]
     runs += [(span, pattern.name) for pattern in labelling.patterns for span in pattern.spans]

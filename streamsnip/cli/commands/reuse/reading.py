@@ -20,19 +20,19 @@ any_unit_option = click.option("--any-unit", is_flag=True, help="Take the values
 
 @dataclass(frozen=True)
 class Pairing:
-    summary: "Summary"
-    values: "dict[str, Recorded]"
+    summary: Summary
+    values: dict[str, Recorded]
     """By the summary's names for its channels, and in its units."""
-    lead: "Signal"
+    lead: Signal
     """The channel whose samples the indices count."""
-    info: "SignalInfo"
-    timing: "Timing"
+    info: SignalInfo
+    timing: Timing
 
     @property
     def facts(self) -> dict[str, Any]:
         return {"channel": self.lead.channel.name, "offset": self.lead.offset}
 
-    def times_of(self, span: "Span") -> list[str]:
+    def times_of(self, span: Span) -> list[str]:
         """Empty unless the recording has dates."""
         return [time.isoformat() for sample in span if (time := self.timing.time_of(sample))]
 
@@ -62,7 +62,7 @@ def pair(saved: str, file: str, reading: Reading, any_unit: bool) -> Pairing:
     return Pairing(summary, values, lead, info, Timing(values[name].rate, info.start, lead.offset))
 
 
-def _signals(names: list[str], file: str, reading: Reading) -> "list[Signal]":
+def _signals(names: list[str], file: str, reading: Reading) -> list[Signal]:
     if reading.channels and len(reading.channels) != len(names):
         wanted = f"{len(names)} times, for {', '.join(map(repr, names))} in turn" if names[1:] else "once"
         raise click.UsageError(f"give --channel {wanted}, as the summary was made")
@@ -80,7 +80,7 @@ def _signals(names: list[str], file: str, reading: Reading) -> "list[Signal]":
             raise error from None
 
 
-def _factor(signal: "Signal", unit: str | None) -> float:
+def _factor(signal: Signal, unit: str | None) -> float:
     """What brings the signal into the summary's unit."""
     from streamsnip_connectors.recordings.units import unit_factor
 
