@@ -1,10 +1,10 @@
 import platform
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
 
 import psutil
 import pytest
 
-from streamsnip.daemon.heap import Heap
 from streamsnip.daemon.memory import fitted
 from streamsnip.stream.settings import Limits
 
@@ -41,9 +41,18 @@ def test_with_no_container_the_machine_counts(tmp_path):
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is asked to give memory back")
 def test_what_a_worker_allocated_goes_back_to_the_system_once_freed():
-    with ThreadPoolExecutor(1) as pool:
-        blocks = pool.submit(lambda: [b"x" * size for size in [100_000, 1000] * 1000]).result()
-    del blocks[::2]  # The small ones stay, and keep the heap from shrinking by itself.
-    before = psutil.Process().memory_info().rss
-    Heap().release_if_due()
-    assert before - psutil.Process().memory_info().rss > 50_000_000
+    """In a process of its own, where no other test has left holes in the heap."""
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+import psutil
+from streamsnip.daemon.heap import Heap
+heap = Heap()
+heap.keep_freed()
+with ThreadPoolExecutor(1) as pool:
+    blocks = pool.submit(lambda: [b"x" * size for size in [100_000, 1000] * 1000]).result()
+del blocks[::2]  # The small ones stay, and keep the heap from shrinking by itself.
+before = psutil.Process().memory_info().rss
+heap.release_if_due()
+print(before - psutil.Process().memory_info().rss)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", script])) > 50_000_000
