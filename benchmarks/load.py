@@ -14,6 +14,7 @@ import psutil
 
 from benchmarks.figures import Figure, report
 from benchmarks.live_ward import LONGEST_RUN, LiveWard, filled_ward
+from benchmarks.peak import WIDE
 from benchmarks.streaming import EVERY
 from streamsnip.basics.durations import format_duration
 from testbed.instance import Instance
@@ -78,7 +79,7 @@ def measure(beds: int, window: int, seconds: int) -> Iterator[Figure]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--streams", type=int, default=500)
+    parser.add_argument("--streams", type=int, default=500 if WIDE else 250)
     parser.add_argument("--seconds", type=int, default=180)
     parser.add_argument("--hours", type=int, default=1, help="in each window")
     parser.add_argument("--quick", action="store_true", help="4 streams with two-minute windows, for 61 s")

@@ -6,6 +6,9 @@ from benchmarks.figures import cpu_seconds
 from streamsnip.jit.compiling import kernel, step
 from streamsnip.jit.simd import LANES, fma, load, lowest
 
+WIDE = LANES == 16
+"""Whether the kernels use AVX-512. Without it, they are to be half as fast as the targets."""
+
 _ROUNDS = 20_000_000
 
 

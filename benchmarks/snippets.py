@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import platform
 import resource
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ import click
 import numpy as np
 
 from benchmarks.figures import Figure, cpu_seconds, report
-from benchmarks.peak import float32_fmas_a_second
+from benchmarks.peak import WIDE, float32_fmas_a_second
 from benchmarks.signals import HOUR, icu_ecg, recorded
 from benchmarks.streaming import EVERY, after_an_hour, follow, stream_records
 from streamsnip import find_snippets
@@ -89,11 +88,15 @@ def our_seconds(sizes: dict[int, int]) -> dict[Case, tuple[float, float]]:
     return seconds
 
 
+def by_build[Result](work: Callable[[], Result]) -> dict[str, Result]:
+    """The narrow build's entry has a title."""
+    narrow = "Without AVX-512: "
+    return {"": work(), narrow: in_new_process(work, AVX2)} if WIDE else {narrow: work()}
+
+
 def beside_stumpy(sizes: dict[int, int]) -> Iterator[Figure]:
-    theirs, builds = stumpy_seconds(sizes), {"": our_seconds(sizes)}
-    if platform.machine() == "x86_64":
-        builds["AVX2 build: "] = in_new_process(partial(our_seconds, sizes), AVX2)
-    for build, ours in builds.items():
+    theirs = stumpy_seconds(sizes)
+    for build, ours in by_build(partial(our_seconds, sizes)).items():
         for (name, length), (seconds, alone) in ours.items():
             search = "An hour, default search" if length == HOUR else f"Exhaustive search, length {length:,}"
             times, target = theirs[name, length] / seconds, TIMES_STUMPY[length] // (2 if build else 1)
@@ -146,10 +149,7 @@ def streams_a_core(minutes: int, stride: int) -> dict[str, float]:
 
 
 def streams(minutes: int, stride: int) -> Iterator[Figure]:
-    builds = {"": streams_a_core(minutes, stride)}
-    if platform.machine() == "x86_64":
-        builds["AVX2 build: "] = in_new_process(partial(streams_a_core, minutes, 7 * stride), AVX2)
-    for build, counts in builds.items():
+    for build, counts in by_build(partial(streams_a_core, minutes, stride)).items():
         title, share = f"{build}Full one-hour 125 Hz streams a core", 2 if build else 1
         median, worst = np.median(list(counts.values())), min(counts, key=counts.__getitem__)
         for which, count, target in (

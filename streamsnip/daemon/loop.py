@@ -11,6 +11,7 @@ from typing import Self
 
 from streamsnip.daemon.heap import Heap
 from streamsnip.daemon.partition_queue import PartitionQueue
+from streamsnip.daemon.rush import Rushes
 from streamsnip.daemon.sightings import Sightings
 from streamsnip.daemon.whereabouts import Whereabouts
 from streamsnip.daemon.workers import Workers
@@ -27,7 +28,8 @@ class Loop:
     """Call `turn` again and again.
 
     `spacing` is the least time between a partition's batches when it is not behind. `silent_after` is the shortest of
-    any channel: a stream that has moved to another partition is closed before that.
+    any channel: a stream that has moved to another partition is closed before that. `rushes` is for input that comes
+    in real time.
     """
 
     def __init__(
@@ -38,10 +40,11 @@ class Loop:
         workers: Workers,
         spacing: float,
         silent_after: float = math.inf,
+        rushes: Rushes | None = None,
     ) -> None:
         self._source, self._sink, self._new_streams = source, sink, new_streams
         self._workers, self._spacing, self._silent_after = workers, spacing, silent_after
-        self._heap = Heap()
+        self._heap, self._rushes = Heap(), rushes
         self._sightings = Sightings()
         self.queues: dict[int, PartitionQueue] = {}
         self.received = 0
@@ -56,7 +59,7 @@ class Loop:
             queue.accept()
             self._hand_over(queue)
             if self._sink.waiting_bytes < UNPUBLISHED_BYTES:
-                queue.start(self._workers, time.monotonic(), self._spacing)
+                queue.start(self._workers, time.monotonic(), self._spacing, self._rushes)
                 self._hand_over(queue)
         self._heap.release_if_due()
 

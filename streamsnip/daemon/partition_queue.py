@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from streamsnip.daemon.rush import Rushes
 from streamsnip.daemon.whereabouts import Whereabouts
 from streamsnip.daemon.workers import Work, Workers
 from streamsnip.stream.records import Inbound, dead_letter
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 WAITING_BYTES = 2 << 20
 """A partition is paused while this much of its input waits."""
+KEEPING_UP_SECONDS = 3
+"""With longer between its batches, a partition has no time to work ahead."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ class PartitionQueue:
                         self._streams.finish()
                     self._ended = True
 
-    def start(self, workers: Workers, now: float, spacing: float) -> None:
+    def start(self, workers: Workers, now: float, spacing: float, rushes: Rushes | None = None) -> None:
         """Begin the next batch, if the last is over and either `spacing` seconds have passed or no more fits."""
         behind = self._streams.full
         if self.busy or not self._has_work or not (behind or self._ended or now - self._taken_at >= spacing):
@@ -108,6 +111,8 @@ class PartitionQueue:
         slow: list[Job] = []
         for job in batch.jobs:
             (slow if behind or job.cold else live).append(job)
+        if rushes and now - self._taken_at < spacing + KEEPING_UP_SECONDS:
+            rushes.plan(live, now)
         work = [workers.submit(live, live=True), workers.submit(slow, live=False)]
         self._running = _Running(batch, work, self._accepted)
         self._taken, self._taken_at = self._accepted, now

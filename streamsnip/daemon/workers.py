@@ -33,16 +33,16 @@ class Workers:
     """Two pools, so that a live summary never queues behind the rebuilding of windows or a backlog."""
 
     def __init__(self, threads: int | None = None, timed: Callable[[float], None] = lambda seconds: None) -> None:
-        self._threads = threads or usable_cores()
-        self._live = ThreadPoolExecutor(self._threads, "live")
-        self._catching_up = ThreadPoolExecutor(self._threads, "catching-up")
+        self.threads = threads or usable_cores()
+        self._live = ThreadPoolExecutor(self.threads, "live")
+        self._catching_up = ThreadPoolExecutor(self.threads, "catching-up")
         self._timed = timed
         self._finished = threading.Event()
 
     def submit(self, jobs: Iterable[Callable[[], object]], *, live: bool) -> Work:
         """A pool begins all of these before any that come later."""
         work, pool = Work(jobs), self._live if live else self._catching_up
-        work.futures = [pool.submit(self._run, work) for _ in range(min(self._threads, len(work.waiting)))]
+        work.futures = [pool.submit(self._run, work) for _ in range(min(self.threads, len(work.waiting)))]
         for future in work.futures:
             future.add_done_callback(lambda _: self._wake_if_over(work))
         return work

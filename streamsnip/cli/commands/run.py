@@ -44,6 +44,7 @@ def _run(config: Config) -> None:
         from streamsnip.daemon.monitoring.health import Health, serve_health
         from streamsnip.daemon.monitoring.logs import configure_logs
         from streamsnip.daemon.monitoring.metrics import Metrics
+        from streamsnip.daemon.rush import Rushes
         from streamsnip.daemon.service import note_published, serve
         from streamsnip.daemon.tuning import tune_process
         from streamsnip.daemon.workers import Workers
@@ -74,7 +75,9 @@ def _run(config: Config) -> None:
             stack.enter_context(closing(sink))
             source = stack.enter_context(closing(KafkaSource(kafka, options, sink, config.streams.silent_after)))
             workers = Workers(daemon.workers, metrics.compute.observe)
-            loop = stack.enter_context(Loop(source, sink, new_streams, workers, daemon.commit_every, silent_after))
+            rushes = Rushes(workers.threads)
+            loop = Loop(source, sink, new_streams, workers, daemon.commit_every, silent_after, rushes)
+            stack.enter_context(loop)
             with ending_for_sure(stop, daemon.stop_timeout):
                 serve(loop, source, health, metrics, stop, daemon.stop_timeout)
         log.info("stopped")

@@ -1,6 +1,7 @@
 """When one window's summaries fall due, and the work of making them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from streamsnip.snippets.results import Summary
 from streamsnip.snippets.search.saved_work import SavedWork
@@ -16,17 +17,32 @@ class Schedule:
     def __init__(self, window: WindowSamples, sizing: Sizing) -> None:
         self._window = window
         self._sizing = sizing
-        self._every = round(sizing.settings.every * SECOND)
+        self.every = sizing.settings.every
+        self._every = round(self.every * SECOND)
         self._sample = span(1, window.rate)
         self._cache: SnippetWindow | None = None
         self.saved = SavedWork(window.origin)
         self.stop = window.count - window.count % sizing.length
         """The end of the segments that have been summarised."""
         self.due = self._next_due(window.end)
+        self._rehearsed: int | None = None
 
     @property
     def cold(self) -> bool:
         return self._cache is None and self.stop > 0
+
+    @property
+    def wait(self) -> float:
+        """The seconds of signal that are to come before the next summary."""
+        return (self.due - self._window.end) / SECOND
+
+    def rehearse(self, lead: float) -> None:
+        """Fill the caches for the next summary, once, if that is within `lead` seconds. It changes no message."""
+        stop = self._window.count - self._window.count % self._sizing.length
+        if 0 < self.wait <= lead and self._rehearsed != self.due and self._cache and stop > self._cache.seen:
+            self._rehearsed = self.due
+            with suppress(Exception):  # The summary itself will meet the fault, and tell of it.
+                self.summarise(stop)
 
     def falling_due(self, filler: bool) -> Iterator[int]:
         """The end of the window for each summary now due. Within a gap, only the last one is worth making."""

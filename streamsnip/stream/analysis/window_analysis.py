@@ -26,7 +26,7 @@ class Analysis:
         self._sizing = sizing = sizing_for(settings, window.rate)
         described = f"{settings.model_dump_json(include=_FINGERPRINTED)} {sizing.problem}"
         self._fingerprint = hashlib.blake2b(described.encode(), digest_size=6).hexdigest()
-        self._schedule = None if sizing.problem else Schedule(window, sizing)
+        self.schedule = None if sizing.problem else Schedule(window, sizing)
         self._detector = ChangeDetector(window, sizing) if settings.changes and not sizing.problem else None
         self._namer = Namer()
         self._told = False
@@ -40,21 +40,21 @@ class Analysis:
     @property
     def cache(self) -> dict[int, bytes]:
         """Records that spare a new owner most of the search, and never change what is published."""
-        return self._schedule.saved.records if self._schedule else {}
+        return self.schedule.saved.records if self.schedule else {}
 
     @property
     def cold(self) -> bool:
-        return self._schedule is not None and self._schedule.cold
+        return self.schedule is not None and self.schedule.cold
 
     def advance(self, filler: bool, sent: int) -> Iterator[Outbound]:
         """Catch up with the window, which grew by an input record that was sent at `sent`."""
         window, sizing = self._window, self._sizing
-        if self._schedule:
+        if self.schedule:
             # In the order of their samples, so that names do not depend on how the chunks were cut.
-            for stop in self._schedule.falling_due(filler):
-                yield from self._changes(self._schedule, stop)
-                yield self._summary(self._schedule, stop, sent)
-            yield from self._changes(self._schedule, window.count)
+            for stop in self.schedule.falling_due(filler):
+                yield from self._changes(self.schedule, stop)
+                yield self._summary(self.schedule, stop, sent)
+            yield from self._changes(self.schedule, window.count)
         elif sizing.problem and not self._told:
             self._told = True
             yield self._publisher.event("unusable_settings", window.session, window.end, sizing.problem)
@@ -62,15 +62,15 @@ class Analysis:
         window.keep_last(sizing.size + 2 * sizing.length)
 
     def rest(self) -> None:
-        if self._schedule:
-            self._schedule.rest()
+        if self.schedule:
+            self.schedule.rest()
         if self._detector:
             self._detector.rest()
 
     def snapshot(self) -> dict[str, Any]:
         return {
             "settings": self._fingerprint,
-            "schedule": self._schedule and [self._schedule.stop, self._schedule.due],
+            "schedule": self.schedule and [self.schedule.stop, self.schedule.due],
             "changes": self._detector and self._detector.memory,
             "told": self._told,
             "calm": self._calm,
@@ -84,8 +84,8 @@ class Analysis:
             self._namer.forget_examples()
             return
         self._told, self._calm = facts["told"], facts.get("calm")
-        if self._schedule:
-            self._schedule.stop, self._schedule.due = facts["schedule"]
+        if self.schedule:
+            self.schedule.stop, self.schedule.due = facts["schedule"]
         if self._detector:
             # Version 1 has the segment at which each aspect last changed.
             onset, restlessness = facts.get("changes") or (max(facts.get("since", {}).values(), default=0) - 1, 0)

@@ -28,6 +28,8 @@ class Job:
     presence: Mapping[str, Any] | None
     outputs: list[Numbered] = field(default_factory=list)
     state: list[Outbound] | None = None
+    lead: float = 0
+    """If its steps bring the next summary within so many seconds, it is rehearsed."""
 
     @property
     def cold(self) -> bool:
@@ -42,6 +44,8 @@ class Job:
             except Exception as error:
                 self.outputs += [(turn, output) for output in self.stream.start_afresh(error, arrival)]
         self.steps = []
+        if self.lead and (schedule := self.stream.schedule):
+            schedule.rehearse(self.lead)
         self.state = self.stream.changed_state(self.presence)
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from streamsnip.basics.durations import format_duration
 from streamsnip.messages import CloseReason
 from streamsnip.stream.analysis.publishing import Publisher
+from streamsnip.stream.analysis.schedule import Schedule
 from streamsnip.stream.analysis.window_analysis import Analysis
 from streamsnip.stream.faults import describe_fault
 from streamsnip.stream.partition.stored_stream import StoredStream
@@ -62,6 +63,10 @@ class Stream:
     def cold(self) -> bool:
         analysis = self._analysis
         return analysis is not None and analysis.cold
+
+    @property
+    def schedule(self) -> Schedule | None:
+        return self._analysis.schedule if self._analysis else None
 
     def receive(self, arrival: Arrival) -> Iterator[Outbound]:
         self._arrivals = arrival.number = self._arrivals + 1
