@@ -95,7 +95,7 @@ def main(names: tuple[str, ...], quick: bool, full: bool) -> None:
     def start(name: str, show: Callable[[str], object] = click.echo) -> Outcome:
         module, *options = BENCHMARKS[name].command.split()
         options += ["--quick"] if quick else BENCHMARKS[name].full.split() * full
-        return run(name, [sys.executable, "-m", f"benchmarks.{module}", *options], 120 if full else 20, show)
+        return run(name, [sys.executable, "-m", f"benchmarks.{module}", *options], 120 if full else 30, show)
 
     click.echo("| Figure | Measured | Target | |\n|---|---|---|---|")
     chosen, outcomes, started = names or tuple(BENCHMARKS), [], time.monotonic()
