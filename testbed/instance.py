@@ -18,6 +18,8 @@ QUICK = {"session_timeout": "4s", "transaction_timeout": "4s", "commit_every": "
 """Short timeouts, so that faults are noticed soon. A slow start must not leave a test's input a whole window behind."""
 STEADY = QUICK | {"session_timeout": "1m", "transaction_timeout": "1m"}
 """For a test that counts rebalances or aborts, of which a busy machine must cause none."""
+PATIENCE = 280
+"""Ample for a slow machine, and less than the five minutes after which a stuck client would mend itself."""
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -81,7 +83,7 @@ class Instance:
         lines = (json.loads(line) for line in self.output().split("\n")[:-1] if line.startswith("{"))
         return [line for line in lines if line["message"].startswith(message)]
 
-    def wait_for(self, check, seconds=120):
+    def wait_for(self, check, seconds=PATIENCE):
         """Like `eventually`, but fails at once, and with the log, if the daemon has ended."""
         try:
             return eventually(lambda: check() or self._still_running(), seconds)

@@ -19,6 +19,7 @@ from streamsnip_connectors.kafka.reader import Reader
 from streamsnip_connectors.kafka.topics import DAEMON_ROLES, ensure_topics, partition_counts
 from streamsnip_connectors.kafka.writer import Writer
 from testbed.broker.helpers import eventually
+from testbed.instance import PATIENCE
 
 START = datetime(2027, 1, 2, 10, tzinfo=UTC)
 SMALL = {"window": "40s", "length": "1s", "every": "3s", "silent_after": "1h"}
@@ -149,7 +150,7 @@ class Ward:
         made = _uninterrupted(json.dumps(streams), tuple(self.sent if pairs is None else pairs))
         return defaultdict(list, {stream: list(values) for stream, values in made.items()})
 
-    def await_exactly(self, expected, instance, seconds=120):
+    def await_exactly(self, expected, instance, seconds=PATIENCE):
         assert count(expected, Kind.SUMMARY)
         instance.wait_for(lambda: self.has_ended_as(expected), seconds)
         assert (found := difference(expected, self.published)) == Difference(), found

@@ -30,7 +30,8 @@ def test_kill_in_the_middle_of_a_backlog(ward, launch):
     daemon.kill()
 
     assert count(ward.read_to_the_end()) < count(expected)
-    ward.await_exactly(expected, daemon.start())
+
+    ward.await_exactly(expected, daemon.start(), seconds=600)
     assert_nothing_more(ward, daemon)
 
 

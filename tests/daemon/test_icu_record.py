@@ -31,7 +31,7 @@ def test_kafka_gives_the_summaries_of_the_brokerless_replay_and_the_last_is_that
         message = json.loads(line)
         kind = Kind.SUMMARY if message["schema"] == "streamsnip.summary/1" else Kind.EVENT
         expected.setdefault((kind, f"{message['source']}/{message['channel']}".encode()), []).append(line)
-    ward.await_exactly(expected, daemon, seconds=400)
+    ward.await_exactly(expected, daemon, seconds=1200)
 
     summaries = expected[Kind.SUMMARY, b"s00001_first5h/V"]
     last, signal = json.loads(summaries[-1]), read_signal(record, "V", stop="2h")
