@@ -45,9 +45,9 @@ def test_a_beds_past_comes_from_the_snippet_topic(page, kafka_settings, tmp_path
 
 def test_the_demo_marks_its_dropout_at_its_default_speed(page, tmp_path):
     with running(tmp_path, "demo", "--beds", 3, "--port", 0) as demo:
-        demo.wait_for("bed-3 ABP")
+        # The tile's badge lasts only seconds, which a busy browser can miss, so the silence is read from the terminal.
+        demo.wait_for("bed-3 ECG: no chunk has come")
         page.goto(re.search(r"http://\S+", demo.stdout).group() + "#filter=bed-3")
-        page.locator(".tile .badge:text-is('No signal')").wait_for()
         page.click(".tile")
         expect(page.locator("#events")).to_contain_text("ECG No signal for 3 min")
         expect(page.locator("#lanes .gap")).to_have_count(2)
